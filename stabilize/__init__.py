@@ -1,0 +1,67 @@
+"""Find out which of your clusters are reproducible, and which are real."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from stabilize import metrics, perturbations, plot
+    from stabilize.analysis import assess, compare, downstream, from_labels, sweep
+    from stabilize.clusterers.leiden import Leiden
+    from stabilize.data.reading import read_table
+    from stabilize.errors import AnalysisError, InputError
+    from stabilize.report import write_folder, write_report
+    from stabilize.results.comparison import Comparison
+    from stabilize.results.stability import Stability
+    from stabilize.results.storage import load
+
+# Names are imported on first use, so that `stabilize --help` loads no numerical library.
+_HOMES = {
+    "assess": "analysis",
+    "compare": "analysis",
+    "downstream": "analysis",
+    "from_labels": "analysis",
+    "sweep": "analysis",
+    "Leiden": "clusterers.leiden",
+    "read_table": "data.reading",
+    "AnalysisError": "errors",
+    "InputError": "errors",
+    "write_folder": "report",
+    "write_report": "report",
+    "Comparison": "results.comparison",
+    "Stability": "results.stability",
+    "load": "results.storage",
+}
+
+__all__ = [
+    "AnalysisError",
+    "Comparison",
+    "InputError",
+    "Leiden",
+    "Stability",
+    "assess",
+    "compare",
+    "downstream",
+    "from_labels",
+    "load",
+    "metrics",
+    "perturbations",
+    "plot",
+    "read_table",
+    "sweep",
+    "write_folder",
+    "write_report",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"stabilize.{_HOMES[name]}"), name)
+    if name in __all__:
+        return import_module(f"stabilize.{name}")
+    raise AttributeError(f"module 'stabilize' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__
