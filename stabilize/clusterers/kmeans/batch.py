@@ -8,7 +8,8 @@ from stabilize.clusterers.kmeans.lanes import LANES
 from stabilize.clusterers.kmeans.tiles import BLOCK, aligned_zeros
 
 _MOST_STARTS = 10
-_SMALL_ARRAY = 2**17
+_SMALL_ARRAY = 2**17  # so few values cost nothing, however small the data
+# A start whose centres have settled takes one last pass, so that its labels match them.
 MOVING, LAST_PASS, FINISHED = 0, 1, 2
 UNASSIGNED = -1
 

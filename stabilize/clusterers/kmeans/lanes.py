@@ -1,4 +1,4 @@
-"""Sixteen numbers at once, held in SIMD registers, for use inside kernels.
+"""Many numbers at once, held in SIMD registers, for use inside kernels.
 
 The compiler's own vectoriser cannot keep a block of running sums in registers, which is what
 makes distances fast. These are plain LLVM vectors, so they compile for any processor.
@@ -8,11 +8,16 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, register_model
 
-LANES = 16
+# Four running sums in float64 should fill half of the registers: any more spill to memory.
+# numba keeps a separate cache for each set of processor features.
+_CHOSEN_FEATURES = getattr(config, "CPU_FEATURES", None)
+_FEATURES = get_host_cpu_features() if _CHOSEN_FEATURES is None else _CHOSEN_FEATURES
+LANES = 32 if "+avx512f" in _FEATURES else 8
 
 
 class Lanes(types.Type):
@@ -46,6 +51,10 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     ]
     first = cgutils.get_item_pointer(context, builder, array_type, array, index)
     return builder.bitcast(first, context.get_value_type(Lanes(array_type.dtype)).as_pointer())
+
+
+def _as_bits(builder: Any, mask: Any) -> Any:
+    return builder.zext(builder.bitcast(mask, ir.IntType(LANES)), cgutils.intp_t)
 
 
 @_operation
@@ -127,8 +136,17 @@ def differing(_: Any, left: Any, right: Any) -> Any:
     """An integer with one bit set for each lane in which two sets of integers differ."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        bits = builder.bitcast(builder.icmp_signed("!=", *arguments), ir.IntType(LANES))
-        return builder.zext(bits, cgutils.intp_t)
+        return _as_bits(builder, builder.icmp_signed("!=", *arguments))
+
+    return types.intp(left, left), generate
+
+
+@_operation
+def at_most(_: Any, left: Any, right: Any) -> Any:
+    """An integer with one bit set for each lane in which `left <= right`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _as_bits(builder, builder.fcmp_ordered("<=", *arguments))
 
     return types.intp(left, left), generate
 

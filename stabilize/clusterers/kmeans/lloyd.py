@@ -21,7 +21,10 @@ def fit_all(
     centers: np.ndarray,
     inertias: np.ndarray,
 ) -> None:
-    """Write the best start's labels, centres and inertia for each line of `plan`."""
+    """Write the best start's labels, centres and inertia for each line of `plan`.
+
+    A line holds a spec's `n_clusters`, `n_init` and `max_iter`.
+    """
     for line in range(len(plan)):
         k, n_init, max_iter = plan[line, 0], plan[line, 1], plan[line, 2]
         for first in range(0, n_init, len(batch.labels)):

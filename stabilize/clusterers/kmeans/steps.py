@@ -28,6 +28,7 @@ def assign_rows(
     for tile in range(len(tiles)):
         measure_tile(tiles, tile, batch.centers, batch.running, n_running, batch.distances)
         top = tile * LANES
+        # One bit per lane: the rows that are not padding, and those already in `tile_rows`.
         real = (1 << min(LANES, n_rows - top)) - 1
         untransposed = 0
         position = 0
@@ -53,34 +54,18 @@ def assign_rows(
                     copy_row(tiles, top + lane, batch.tile_rows, lane)
                     untransposed |= 1 << lane
                 batch.n_moved[start] += 1
-                _count_row(
-                    batch.sums,
-                    batch.counts,
-                    batch.tile_rows,
-                    lane,
-                    start * k + pick(nearest, lane),
-                    np.intp(1),
-                )
+                _count_row(batch, lane, start * k + pick(nearest, lane), 1.0)
                 if pick(previous, lane) != UNASSIGNED:
-                    _count_row(
-                        batch.sums,
-                        batch.counts,
-                        batch.tile_rows,
-                        lane,
-                        start * k + pick(previous, lane),
-                        np.intp(-1),
-                    )
+                    _count_row(batch, lane, start * k + pick(previous, lane), -1.0)
 
 
 @inner_kernel
-def _count_row(
-    sums: np.ndarray, counts: np.ndarray, rows: np.ndarray, row: int, entry: int, sign: int
-) -> None:
-    """Add `rows[row]` to a cluster, or with a sign of -1 take it out."""
-    counts[entry] += sign
-    for f in range(0, sums.shape[1], LANES):
-        total = multiply_add(load(rows, (row, f)), spread(np.float64(sign)), load(sums, (entry, f)))
-        store(sums, (entry, f), total)
+def _count_row(batch: Batch, lane: int, entry: int, sign: float) -> None:
+    """Add `tile_rows[lane]` to a cluster, or with a sign of -1 take it out."""
+    batch.counts[entry] += int(sign)
+    for f in range(0, batch.sums.shape[1], LANES):
+        values, total = load(batch.tile_rows, (lane, f)), load(batch.sums, (entry, f))
+        store(batch.sums, (entry, f), multiply_add(values, spread(sign), total))
 
 
 @inner_kernel
@@ -97,17 +82,23 @@ def move_centers(tiles: np.ndarray, n_rows: int, batch: Batch, k: int, start: in
             n_loans += 1
     if n_loans:
         n_loans = _find_farthest(tiles, n_rows, batch, k, start, n_loans)
-    shift = 0.0
-    for direction in (1, -1):
-        for loan in range(n_loans):
-            row, borrower = batch.lent_rows[loan], batch.borrowers[loan]
-            lender = start * k + batch.labels[start, row]
-            copy_row(tiles, row, batch.tile_rows, loan % LANES)
-            _count_row(batch.sums, batch.counts, batch.tile_rows, loan % LANES, borrower, direction)
-            _count_row(batch.sums, batch.counts, batch.tile_rows, loan % LANES, lender, -direction)
-        if direction == 1:
-            shift = _average(batch.sums, batch.counts, batch.centers, start * k, start * k + k)
+    _lend_rows(tiles, batch, k, start, n_loans, 1.0)
+    shift = _average(batch.sums, batch.counts, batch.centers, start * k, start * k + k)
+    _lend_rows(tiles, batch, k, start, n_loans, -1.0)
     return shift
+
+
+@inner_kernel
+def _lend_rows(
+    tiles: np.ndarray, batch: Batch, k: int, start: int, n_loans: int, sign: float
+) -> None:
+    """Count the lent rows in the clusters that borrow them, or with a sign of -1 give them back."""
+    for loan in range(n_loans):
+        row = batch.lent_rows[loan]
+        lane = row % LANES
+        copy_row(tiles, row, batch.tile_rows, lane)
+        _count_row(batch, lane, batch.borrowers[loan], sign)
+        _count_row(batch, lane, start * k + batch.labels[start, row], -sign)
 
 
 @inner_kernel
@@ -125,7 +116,7 @@ def _find_farthest(
             gap = tiles[row // LANES, f, row % LANES] - batch.centers[entry, f]
             distance += gap * gap
         place = count
-        while place > 0 and distance >= distances[place - 1]:
+        while place > 0 and not distance < distances[place - 1]:
             rows[place], distances[place] = rows[place - 1], distances[place - 1]
             place -= 1
         rows[place], distances[place] = row, distance

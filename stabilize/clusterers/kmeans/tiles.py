@@ -1,4 +1,4 @@
-"""The layout of the data, and the one distance computation that seeding and Lloyd's steps share.
+"""The layout of the data, and the one distance computation that works on it.
 
 `tiles[t, f, lane]` is feature `f` of row `t * LANES + lane`, minus that feature's mean, so one
 instruction works on the same feature of many rows. Zeros fill the last tile.
@@ -17,7 +17,7 @@ BLOCK = 4
 _CACHE_LINE = 64
 
 # For kernels that only other kernels call and that allocate nothing. Without a Python wrapper
-# and reference counts they compile in half the time.
+# and reference counts they compile faster.
 inner_kernel = kernel(no_cpython_wrapper=True, _nrt=False, forceinline=True)
 
 
@@ -29,11 +29,11 @@ class TiledRows(NamedTuple):
     variance: float
 
 
-def tile_rows(X: np.ndarray, rows: np.ndarray) -> TiledRows:
-    """Gather and centre `X[rows]` in a single copy."""
+def tile_rows(X: np.ndarray, rows: np.ndarray, centre: bool = True) -> TiledRows:
+    """Gather `X[rows]` in a single copy. Without `centre`, the mean is taken to be zero."""
     tiles = aligned_zeros((-(-len(rows) // LANES), X.shape[1], LANES), X.dtype)
     mean = np.zeros(X.shape[1])
-    variance = _fill_tiles(X, rows, tiles, mean)
+    variance = _fill_tiles(X, rows, centre, tiles, mean)
     return TiledRows(tiles, mean, variance)
 
 
@@ -45,10 +45,12 @@ def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype | type) -> np.ndarray:
 
 
 @kernel(_nrt=False)
-def _fill_tiles(X: np.ndarray, rows: np.ndarray, tiles: np.ndarray, mean: np.ndarray) -> float:
+def _fill_tiles(
+    X: np.ndarray, rows: np.ndarray, centre: bool, tiles: np.ndarray, mean: np.ndarray
+) -> float:
     """Write the tiles and the mean; return the variance. The only kernel that sees X's layout."""
     n_rows, n_features = len(rows), X.shape[1]
-    for i in range(n_rows):
+    for i in range(n_rows if centre else 0):
         for f in range(n_features):
             mean[f] += X[rows[i], f]
     for f in range(n_features):
