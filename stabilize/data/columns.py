@@ -6,16 +6,28 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-# What pandas, R, readr, polars, SAS and spreadsheets call a saved row number.
+# What pandas, R and readr call saved row names. No measurement is called this.
+_SAVED_INDEX_NAME = re.compile(
+    r"|unnamed: ?0(\.\d+)?|\.\.\.1|level_0|__index_level_0__|row[ ._]?names?", re.IGNORECASE
+)
+# These can also be measurements (NO is a gas), so the values have to agree.
 _COUNTER_NAME = re.compile(
-    r"|unnamed: ?\d+(\.\d+)?|(\.\.\.|column )\d+|level_0|_*index(_level_\d+)?_*|idx|#|nr|no\.?|n[°º]"
-    r"|s\.? ?no\.?|obs|row[ ._]?(names?|n|nr|no|num|number|id|index)?",
+    r"index|idx|#|nr\.?|no\.?|n[°º]|s\.? ?no\.?|obs|row[ ._]?(n|nr|no|num|number|id|index)?",
     re.IGNORECASE,
 )
-_IDENTIFIER_WORDS = frozenset({"id", "ids", "identifier", "uuid", "barcode", "accession"})
+_CLASS_NAME = re.compile(
+    r"(\w+[ ._])?(labels?|clusters?)|class|target|group|batch|leiden|louvain", re.IGNORECASE
+)
+_COMPONENT_NAME = re.compile(
+    r"(x_)?(pc|pca|pcoa|umap|t[-_]?sne|n?mds|dim|comp|component|principal[ _]component|dc|diffmap"
+    r"|harmony|pca_harmony|lsi|scvi|phate|latent|emb|embedding)[ ._-]?\d+( ?\(.*%\))?",
+    re.IGNORECASE,
+)
+_IDENTIFIER_WORDS = frozenset({"id", "ids", "identifier", "uuid", "barcode", "accession", "seqn"})
 _UNIT_WORDS = frozenset(
     {"sample", "subject", "patient", "participant", "respondent", "specimen", "individual", "case"}
     | {"record", "customer", "donor", "student", "site", "plot", "station", "serial", "animal"}
+    | {"gene", "probe", "cell", "user"}
 )
 _NUMBER_WORDS = frozenset({"no", "nr", "num", "number", "code", "name"})
 _YEAR_WORDS = frozenset(
@@ -46,38 +58,73 @@ def is_row_counter(column: pd.Series) -> bool:
     -------
     bool
         True for 0, 1, 2, ... or 1, 2, 3, ... in row order. Under a name such as ``Unnamed: 0``
-        or ``index``, also for distinct whole numbers that were since filtered or shuffled.
+        or ``index``, also for whole numbers that were since filtered or shuffled.
     """
     if len(column) < 3 or not is_measurement_type(column):
         return False
-    name = column.name.strip() if isinstance(column.name, str) else None
-    if name is not None and _COUNTER_NAME.fullmatch(name):
-        return _is_whole(column) and column.min() >= 0 and not column.hasnans and column.is_unique
-    if len(column) < _SHORTEST_UNNAMED_COUNTER:
-        return False
+    name = str(column.name).strip()
     values = column.to_numpy(dtype=float, na_value=np.nan)
-    if values[0] not in (0, 1) or values[-1] != values[0] + len(values) - 1:
+    if has_saved_index_name(name):
+        return bool((values >= 0).all()) and _is_whole(column)
+    if _COUNTER_NAME.fullmatch(name):
+        # reset_index() writes "index" in whatever order the rows were in.
+        counts = column.is_unique if name == "index" else (np.diff(values) > 0).all()
+        return bool(counts and (values >= 0).all()) and _is_whole(column)
+    if len(values) < _SHORTEST_UNNAMED_COUNTER or values[0] not in (0, 1):
         return False
-    return bool((np.diff(values) == 1).all())
+    return bool(values[-1] == values[0] + len(values) - 1 and (np.diff(values) == 1).all())
+
+
+def reason_to_leave_out(column: pd.Series, keep_categories: bool = False) -> str:
+    """Complete "Left out a column ..." for one that should not be clustered; else give ""."""
+    if is_measurement_type(column):
+        if is_row_counter(column):
+            return "of row numbers"
+        if is_numeric_identifier(column):
+            return "of identifiers"
+        if is_year(column):
+            return "of calendar years"
+        return "of group codes" if is_class_code(column) else ""
+    if is_date(column):
+        return "of dates or times"
+    if has_identifier_name(column.name):
+        return "of identifiers"
+    if not keep_categories:
+        return "of text"
+    return "" if is_category(column) else "of names or free text"
+
+
+def has_saved_index_name(name: object) -> bool:
+    """Tell whether a name is one that software gives to row names, such as ``Unnamed: 0``."""
+    return _SAVED_INDEX_NAME.fullmatch(str(name)) is not None
 
 
 def has_identifier_name(name: object) -> bool:
     """Tell whether a name says "identifier", as ``PatientID`` and ``Sample Number`` do."""
     words = _words(name)
-    if not words:
+    if not words or words[-1].isdigit():  # ID_1, ID_2, ... name the samples of a wide table.
         return False
     if words[0] in _IDENTIFIER_WORDS or words[-1] in _IDENTIFIER_WORDS:
         return True
-    if words[-1].removesuffix("id") in (_UNIT_WORDS | {"gene", "cell", "user"}) - {words[-1]}:
-        return True
+    if len(words) == 1:
+        return words[0].removesuffix("id") in _UNIT_WORDS
     return len(words) == 2 and words[0] in _UNIT_WORDS and words[1] in _NUMBER_WORDS
+
+
+def has_component_name(name: object) -> bool:
+    """Tell whether a name is that of an axis of an embedding, such as ``PC1`` or ``UMAP_2``."""
+    return _COMPONENT_NAME.fullmatch(str(name)) is not None
 
 
 def is_numeric_identifier(column: pd.Series) -> bool:
     """Tell whether a column of numbers names things instead of measuring them."""
-    words = _words(column.name)
-    names_a_unit = len(words) == 1 and words[0] in _UNIT_WORDS
-    return (names_a_unit or has_identifier_name(column.name)) and _is_whole(column)
+    return has_identifier_name(column.name) and _is_whole(column)
+
+
+def is_class_code(column: pd.Series) -> bool:
+    """Tell whether a column of numbers codes known groups, which would give the answer away."""
+    named_so = _CLASS_NAME.fullmatch(str(column.name)) is not None
+    return named_so and _is_whole(column) and is_category(column)
 
 
 def is_year(column: pd.Series) -> bool:

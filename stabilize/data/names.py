@@ -1,0 +1,55 @@
+"""Names of rows and columns: checking them, making them unique and listing them in sentences."""
+
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
+
+from stabilize.errors import InputError
+
+
+def counted(number: int, noun: str) -> str:
+    """Write "1 row" or "1,200 rows"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: Iterable[object], limit: int = 5) -> str:
+    """Write "a, b and c", or "a, b and 40 more" for a long list."""
+    words = [shortened(name) for name in names]
+    if len(words) > limit + 1:
+        words = [*words[:limit], f"{len(words) - limit:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def shortened(text: object, limit: int = 50) -> str:
+    """Fit a cell or a name on one line of a message."""
+    line = " ".join(str(text).split())
+    return line if len(line) <= limit else f"{line[: limit - 3]}..."
+
+
+def require_names(wanted: Iterable[str], known: Collection[str], noun: str = "column") -> None:
+    """Raise an InputError that offers close matches if a wanted name is not known."""
+    for name in wanted:
+        if name not in known:
+            by_lower_case = {other.lower(): other for other in known}
+            close = [by_lower_case[key] for key in get_close_matches(name.lower(), by_lower_case)]
+            advice = (
+                f"Did you mean {' or '.join(map(repr, close))}?"
+                if close
+                else f"The {noun}s are {listed(known, 15)}."
+            )
+            raise InputError(f"There is no {noun} {name!r}. {advice}")
+
+
+def made_unique(names: Iterable[str]) -> list[str]:
+    """Number the repeats of a name as pandas does: x, x.1, x.2."""
+    unique = list(names)
+    taken = set(unique)
+    repeats: dict[str, int] = {}
+    for position, name in enumerate(unique):
+        if name not in repeats:
+            repeats[name] = 0
+            continue
+        while unique[position] in taken:
+            repeats[name] += 1
+            unique[position] = f"{name}.{repeats[name]}"
+        taken.add(unique[position])
+    return unique

@@ -1,0 +1,136 @@
+"""Telling the identifiers, the numbers and the text of a raw table apart."""
+
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+
+from stabilize.data.columns import has_identifier_name, has_saved_index_name
+from stabilize.data.names import counted, listed, require_names
+from stabilize.data.reading.cells import (
+    MISSING_TEXT,
+    as_text,
+    has_leading_zeros,
+    kind_of,
+    mostly_numbers,
+)
+from stabilize.data.reading.numbers import decide_decimal_mark, to_numbers
+from stabilize.data.reading.raw import Options, RawTable
+from stabilize.data.reading.trimming import ends_with_sums, without_empty_cells, without_footer
+from stabilize.errors import InputError
+
+
+def finish(table: RawTable, options: Options) -> pd.DataFrame:
+    """Make the frame that `read_table` returns."""
+    notes = table.notes
+    cells = without_empty_cells(table.cells, notes)
+    if not cells.empty:
+        cells = without_empty_cells(without_footer(cells, table.line_noun, notes), notes)
+    if cells.empty:
+        raise InputError("The file has no rows of data.")
+    if options.id_column is not None:
+        require_names([options.id_column], list(cells.columns))
+    id_column = options.id_column or table.id_column or _find_id_column(cells, options)
+
+    frame = _typed_columns(cells, id_column, table, options)
+    if ends_with_sums(frame):
+        notes.append(f"Dropped {table.line_noun} {frame.index[-1]}: it is the sum of the others.")
+        frame = frame.iloc[:-1]
+    if id_column is None:
+        frame.index = pd.RangeIndex(len(frame))
+    else:
+        frame.index = pd.Index(
+            _texts(cells[id_column].iloc[: len(frame)]),
+            name=None if id_column.startswith("Unnamed: ") else id_column,
+        )
+    if len(notes) > 12:
+        notes[10:] = [f"{len(notes) - 10:,} more columns were read in such ways."]
+    frame.attrs = {"notes": notes}
+    if table.annotation_rows:
+        frame.attrs["annotation_rows"] = table.annotation_rows
+    return frame
+
+
+def _texts(column: pd.Series) -> list[str]:
+    return list(map(as_text, column.tolist()))
+
+
+def _sample(column: pd.Series) -> list[str]:
+    """Take up to about a thousand filled cells from all along a column."""
+    filled = column[column != ""].dropna()
+    return _texts(filled.iloc[:: len(filled) // 1000 + 1])
+
+
+def _find_id_column(cells: pd.DataFrame, options: Options) -> str | None:
+    """Find the first column that holds names, nearly all of them different."""
+    for at, (name, dtype) in enumerate(cells.dtypes.items()):
+        is_named_so = has_identifier_name(name) or has_saved_index_name(name)
+        is_named_so |= at == 0 and name.startswith("Unnamed: ")
+        if name in options.only_numeric or (dtype.kind != "O" and not is_named_so):
+            continue
+        sample = _sample(cells[name])
+        if len(set(sample)) < 0.9 * min(len(cells), 500):
+            continue
+        if mostly_numbers(sample) and not has_leading_zeros(sample):
+            is_whole = all(text.isdigit() for text in sample if kind_of(text) == "number")
+            if not (is_named_so and is_whole):
+                continue
+        # Gene symbols and the like repeat now and then, but only a first column is trusted so.
+        if len(set(cells[name].tolist())) >= (0.9 if at == 0 else 1) * len(cells):
+            return str(name)
+    return None
+
+
+def _typed_columns(
+    cells: pd.DataFrame, id_column: str | None, table: RawTable, options: Options
+) -> pd.DataFrame:
+    kept_as_text = options.text_columns | table.text_columns
+    # After a transpose, the names that were asked for are rows; then every column matters.
+    checked = options.only_numeric.intersection(cells.columns) or set(cells.columns)
+    undecided = [
+        name
+        for name, dtype in cells.dtypes.items()
+        if name != id_column and (dtype.kind not in "iuf" or name in kept_as_text)
+    ]
+    numeric = [
+        name
+        for name in undecided
+        if name not in kept_as_text and _holds_numbers(cells[name], name in options.only_numeric)
+    ]
+    mark = options.decimal or table.decimal
+    if mark is None:
+        written = {
+            name: [cell.strip() for cell in cells[name].tolist() if isinstance(cell, str)]
+            for name in numeric
+            if name in checked
+        }
+        mark = decide_decimal_mark(written, table.separator, table.notes) or "."
+
+    converted = {}
+    for name in numeric:
+        # Identifiers such as 12, 13a and 14 are not a column of numbers with a mistake in it.
+        is_excused = name not in checked or has_identifier_name(name)
+        with suppress(*([InputError] if is_excused and name not in options.only_numeric else [])):
+            converted[name] = to_numbers(cells[name], mark, table.line_noun, table.notes)
+    for name in undecided:
+        if name not in converted:
+            converted[name] = _to_text(cells[name])
+
+    columns = {
+        name: converted.get(name, column) for name, column in cells.items() if name != id_column
+    }
+    if empty := [name for name, column in converted.items() if column.isna().all()]:
+        table.notes.append(f"Dropped {counted(len(empty), 'empty column')}: {listed(empty)}.")
+        for name in empty:
+            del columns[name]
+    return pd.DataFrame(columns, index=cells.index, copy=False)
+
+
+def _holds_numbers(column: pd.Series, is_asked_for: bool) -> bool:
+    sample = _sample(column)
+    return mostly_numbers(sample) and (is_asked_for or not has_leading_zeros(sample))
+
+
+def _to_text(column: pd.Series) -> pd.Series:
+    texts = [np.nan if text in MISSING_TEXT else text for text in _texts(column)]
+    return pd.Series(texts, index=column.index)

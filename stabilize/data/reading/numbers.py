@@ -1,0 +1,112 @@
+"""Deciding a file's decimal mark, and turning columns of cells into numbers."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+import pandas as pd
+
+from stabilize.data.names import listed, shortened
+from stabilize.data.reading.cells import (
+    as_text,
+    is_typed_number,
+    kind_of,
+    possible_marks,
+    split_symbol,
+    to_number,
+)
+from stabilize.errors import InputError
+
+
+def decide_decimal_mark(
+    columns: Mapping[str, Iterable[str]], separator: str | None, notes: list[str]
+) -> str | None:
+    """Find the decimal mark of columns of numbers; None if no cell has a point or a comma.
+
+    Raises an InputError if every such cell, like 1,200, could as well be grouping thousands.
+    """
+    votes: Counter[str] = Counter()
+    doubtful: dict[str, tuple[str, str]] = {}
+    points_may_group = separator == ";"
+    for name, texts in columns.items():
+        has_bare_integer = has_trailing_zero = False
+        for text in texts:
+            if "." not in text and "," not in text:
+                has_bare_integer = has_bare_integer or text.isdigit()
+            elif len(marks := possible_marks(text)) == 1:
+                votes[marks] += 1
+            elif marks:
+                doubtful.setdefault("," if "," in text else ".", (name, text))
+                has_trailing_zero = has_trailing_zero or text.endswith("0")
+        # No program writes three fixed decimals for 1.200 and none for 950.
+        points_may_group |= has_bare_integer and has_trailing_zero
+        if votes.total() > 1000:
+            break
+    if votes:
+        return "," if votes[","] > votes["."] else "."
+    if not doubtful:
+        return None
+    name, text = doubtful.get(",") or doubtful["."]
+    if "," in doubtful or points_may_group:
+        mark, other = ",." if "," in text else ".,"
+        raise InputError(
+            f"The decimal mark is ambiguous: {text!r} in column {name!r} can mean "
+            f"{text.replace(',', '.').rstrip('0').rstrip('.')} or {text.replace(mark, '')}, and no "
+            f"other cell settles it. Give --decimal '{mark}' for the first or --decimal '{other}' "
+            "for the second."
+        )
+    if separator != ",":
+        notes.append(
+            f"The point in numbers such as {text} was read as a decimal mark. "
+            "If it groups thousands, give --decimal ','."
+        )
+    return "."
+
+
+def to_numbers(column: pd.Series, mark: str, line_noun: str, notes: list[str]) -> pd.Series:
+    """Convert a column that is indexed by line number, or name the cells that prevent it."""
+    values = np.full(len(column), np.nan)
+    symbols = np.full(len(column), None)
+    is_stray = np.zeros(len(column), dtype=bool)
+    thousands_mark = "," if mark == "." else "."
+    grouped_example = ""
+    for row, cell in enumerate(column.tolist()):
+        if is_typed_number(cell):
+            values[row], symbols[row] = cell, "" if cell == cell else None
+            continue
+        text = as_text(cell)
+        digits, symbol = split_symbol(text)
+        number = to_number(digits, mark)
+        if number is None:
+            is_stray[row] = kind_of(text) != "missing"
+            continue
+        values[row], symbols[row] = number, symbol
+        if not grouped_example and thousands_mark in digits:
+            grouped_example = f"{text} was read as {number:.15g}"
+
+    # 50% beside 0.5, or $3 beside €3, are not on one scale.
+    usual_symbol = Counter(symbols[pd.notna(symbols)]).most_common(1)
+    if usual_symbol:
+        is_stray |= pd.notna(symbols) & (symbols != usual_symbol[0][0])
+    if is_stray.any():
+        raise InputError(_stray_message(column[is_stray], mark, line_noun))
+    if usual_symbol and usual_symbol[0][0]:
+        notes.append(f"Column {column.name!r} was read without its {usual_symbol[0][0]} signs.")
+    if grouped_example:
+        notes.append(f"Column {column.name!r} groups thousands: {grouped_example}.")
+    return pd.Series(values, index=column.index, name=column.name)
+
+
+def _stray_message(strays: pd.Series, mark: str, line_noun: str) -> str:
+    name = str(strays.name)
+    places = [f"{shortened(cell, 25)!r} in {line_noun} {line}" for line, cell in strays.items()]
+    message = f"Column {name!r} holds numbers, but also {listed(places, 3)}. "
+    marks = possible_marks(as_text(strays.iloc[0]))
+    if marks and mark not in marks:
+        message += f"The file's decimal mark was taken to be '{mark}' (see --decimal). "
+    argument = name if name.replace(".", "_").isidentifier() else f'"{name}"'
+    return message + (
+        f"Correct or empty {'that cell' if len(strays) == 1 else 'those cells'}, leave the column "
+        f"out with --exclude {argument}, or use it as categories with --categorical {argument} "
+        f"(in Python, text_columns=[{name!r}])."
+    )

@@ -1,0 +1,243 @@
+"""Reading delimited text and GCT: the first rows decide how, and pandas parses the whole."""
+
+import codecs
+import csv
+import gzip
+import io
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice, zip_longest
+from pathlib import Path
+
+import charset_normalizer
+import pandas as pd
+
+from stabilize.data.columns import has_identifier_name, has_saved_index_name
+from stabilize.data.reading.cells import as_text, has_leading_zeros, kind_of, mostly_numbers
+from stabilize.data.reading.delimited import (
+    SPACES,
+    Record,
+    check_records,
+    find_separator,
+    named_separator,
+    records,
+)
+from stabilize.data.reading.layout import Layout, find_layout
+from stabilize.data.reading.numbers import decide_decimal_mark
+from stabilize.data.reading.raw import Options, RawTable
+from stabilize.errors import InputError
+
+_EXCEL_SEPARATOR_LINE = re.compile(rb'"?sep=([ -~\t])"?\s')
+_GCT_PREAMBLE = re.compile(rb"#1\.[23]\s+(\d+)[ \t]+(\d+)(?:[ \t]+(\d+)[ \t]+(\d+))?")
+_SMALL_FILE_BYTES = 5_000_000
+# With this as its decimal mark pandas converts whole numbers only, and leaves the rest to us.
+_UNDECIDED_MARK = "\x01"
+
+
+def read_text(path: Path, options: Options) -> RawTable:
+    """Read a delimited text file, gzipped or not."""
+    content = _utf8_content(path, options.encoding)
+    try:
+        if gct := _GCT_PREAMBLE.match(content):
+            return _read_gct(content, options, *(int(count or 0) for count in gct.groups()))
+        if options.sep is not None:
+            separator = named_separator(options.sep)
+        elif declared := _EXCEL_SEPARATOR_LINE.match(content):
+            separator = declared[1].decode()
+        else:
+            separator = find_separator(content, max(0, (options.header_row or 0) - 1))
+        head = _head(records(content, separator), options.header_row or 0)
+        header_row = options.header_row and sum(
+            record.first_line <= options.header_row for record in head
+        )
+        layout = find_layout([list(map(as_text, record.fields)) for record in head], header_row)
+        return _parse(content, separator, head, layout, options, set())
+    except (csv.Error, pd.errors.ParserError) as error:
+        raise InputError(
+            f"'{path}' cannot be split into columns ({str(error).strip()}). Look for a quotation "
+            "mark that is not closed, or give --sep."
+        ) from error
+
+
+def _utf8_content(path: Path, encoding: str | None) -> bytes:
+    raw = path.read_bytes()
+    if raw.startswith(b"\x1f\x8b"):
+        raw = gzip.decompress(raw)
+    if raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15", b"\x89HDF", b"\x93NUMPY")):
+        raise InputError(
+            f"'{path}' is not text. Give it the extension of its format, such as .xlsx."
+        )
+    if encoding is None:
+        # All that lies between the first line and the first accent tells nothing more.
+        sample = raw[:100_000] if len(raw) > _SMALL_FILE_BYTES and raw.isascii() else raw
+        match = charset_normalizer.from_bytes(
+            sample, cp_isolation=["utf_8", "utf_16", "cp1252"]
+        ).best()
+        if match is None:
+            raise InputError(
+                f"'{path}' is not text in UTF-8, UTF-16 or Windows-1252. If it is text, name its "
+                "encoding with --encoding."
+            )
+        encoding = match.encoding
+    try:
+        if codecs.lookup(encoding).name != "utf-8" or not raw.isascii():
+            raw = raw.decode(encoding).encode()
+    except (LookupError, UnicodeError) as error:
+        raise InputError(
+            f"'{path}' cannot be decoded as {encoding} ({error}). Give the right --encoding."
+        ) from error
+    # pandas would cut a field short at a NUL.
+    return raw.removeprefix(codecs.BOM_UTF8).replace(b"\0", b"")
+
+
+def _head(rows: Iterator[Record], n_skipped: int) -> list[Record]:
+    """Take enough rows to judge the layout by; fewer of them if they are wide."""
+    head = list(islice(rows, n_skipped))
+    n_rows = n_cells = 0
+    for record in rows:
+        head.append(record)
+        if not record.fields[0].startswith(("#", "!")):
+            n_rows += 1
+            n_cells += len(record.fields)
+        if n_rows >= 500 or (n_rows >= 12 and n_cells > 20_000):
+            break
+    return head
+
+
+def _read_gct(
+    content: bytes,
+    options: Options,
+    n_rows: int,
+    n_samples: int,
+    n_text_columns: int,
+    n_annotation_rows: int,
+) -> RawTable:
+    head = _head(records(content, "\t"), 3 + n_annotation_rows)
+    rows = [list(map(as_text, record.fields)) for record in head]
+    layout = find_layout(rows[2:], 1, n_annotation_rows)
+    layout.first_data_row += 2
+    n_labels = 2 if content.startswith(b"#1.2") else 1 + n_text_columns
+    table = _parse(content, "\t", head, layout, options, set(layout.names[:n_labels]))
+    table.id_column = layout.names[0]
+    found_rows = (table.cells.iloc[:, 0].fillna("") != "").sum()
+    found_samples = sum(map(bool, rows[2][n_labels:]))
+    if (found_rows, found_samples) != (n_rows, n_samples):
+        raise InputError(
+            f"Line 2 of this GCT file announces {n_rows} rows and {n_samples} samples, but it has "
+            f"{found_rows} and {found_samples}. Check that it is complete, and correct line 2."
+        )
+    return table
+
+
+def _parse(
+    content: bytes,
+    separator: str,
+    head: list[Record],
+    layout: Layout,
+    options: Options,
+    text_columns: set[str],
+) -> RawTable:
+    body, names = head[layout.first_data_row :], layout.names
+    if not any(any(record.fields) for record in body):
+        raise InputError("The file has a header but no rows of data.")
+    sample = dict(
+        zip(names, zip_longest(*(row.fields for row in body), fillvalue=""), strict=False)
+    )
+    as_written = text_columns | options.text_columns | {options.id_column}
+    numeric, missing = {}, {"", "NA"}
+    for name, column in sample.items():
+        texts = list(map(str.strip, column))
+        if name in as_written or has_identifier_name(name) or has_saved_index_name(name):
+            continue
+        non_numbers = [text for text in texts if kind_of(text) != "number"]
+        spellings = {text for text in non_numbers if kind_of(text) == "missing"}
+        is_clean = spellings.issuperset(non_numbers)
+        if (is_clean or mostly_numbers(texts)) and not has_leading_zeros(texts):
+            numeric[name] = texts
+            missing |= spellings
+
+    decimal = options.decimal
+    # What the first rows leave ambiguous, later rows may settle.
+    with suppress(InputError):
+        decimal = decimal or decide_decimal_mark(numeric, separator, layout.notes)
+    if decimal is None and separator == "," and not _has_marks(numeric):
+        decimal_for_pandas = "."
+    else:
+        decimal_for_pandas = decimal if decimal and decimal != separator else _UNDECIDED_MARK
+
+    width = max(len(names), *(len(record.fields) for record in body))
+    try:
+        cells = _read_csv(
+            _from_line(content, body[0].first_line),
+            sep=r"\s+" if separator == SPACES else separator,
+            names=range(width),
+            dtype={at: object for at, name in enumerate(names) if name not in numeric},
+            na_values={at: missing for at, name in enumerate(names) if name in numeric},
+            decimal=decimal_for_pandas,
+            # The faster conversion can be off in the last binary digit.
+            float_precision="round_trip" if len(content) < _SMALL_FILE_BYTES else None,
+        )
+    except pd.errors.ParserError:
+        check_records(_body(content, separator, layout), len(names), separator)
+        raise
+    cells.index = pd.RangeIndex(body[0].first_line, body[0].first_line + len(cells))
+    if width > len(names) or _may_be_ragged(content, separator, cells):
+        rows = _body(content, separator, layout)
+        layout.notes += check_records(rows, len(names), separator)
+        if len(rows) == len(cells):
+            cells.index = pd.Index([row.first_line for row in rows])
+        cells = cells.iloc[:, : len(names)]
+    cells.columns = pd.Index(names)
+    return RawTable(
+        cells,
+        layout.notes,
+        layout.annotation_rows,
+        text_columns=text_columns,
+        decimal=decimal,
+        separator=separator,
+    )
+
+
+def _has_marks(columns: dict[str, list[str]]) -> bool:
+    return any("," in text or "." in text for texts in columns.values() for text in texts)
+
+
+def _read_csv(stream: io.BytesIO, **settings: object) -> pd.DataFrame:
+    with warnings.catch_warnings():
+        # Columns of mixed types are looked at cell by cell afterwards.
+        warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+        return pd.read_csv(
+            stream,
+            header=None,
+            keep_default_na=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            **settings,
+        )
+
+
+def _from_line(content: bytes, line: int) -> io.BytesIO:
+    stream = io.BytesIO(content)
+    for line_end in islice(re.finditer(rb"\r\n|\r|\n", content), line - 1):
+        stream.seek(line_end.end())
+    return stream
+
+
+def _body(content: bytes, separator: str, layout: Layout) -> list[Record]:
+    return list(islice(records(content, separator), layout.first_data_row, None))
+
+
+def _may_be_ragged(content: bytes, separator: str, cells: pd.DataFrame) -> bool:
+    """Tell cheaply whether a large file is worth checking line by line; a small one always is."""
+    if len(content) < _SMALL_FILE_BYTES:
+        return True
+    if b'"' in content and content.count(b"\n") > cells.index[-1]:
+        return True
+    unfinished = cells[cells.iloc[:, -1].isna() | cells.iloc[:, -1].isin([""])]
+    n_empty = (unfinished.isna() | unfinished.isin([""])).all(axis=1).sum()
+    if len(unfinished) == n_empty:
+        return False
+    n_separators = (len(cells) - n_empty + 1) * (cells.shape[1] - 1)
+    return separator == SPACES or content.count(separator.encode()) < n_separators

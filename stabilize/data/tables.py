@@ -1,0 +1,260 @@
+"""Choosing the rows and columns of a table to cluster, and saying what was left out."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from stabilize.data import cautions
+from stabilize.data.columns import has_component_name, reason_to_leave_out
+from stabilize.data.distances import distance_matrix, refuse_pairwise_matrix
+from stabilize.data.names import counted, listed, made_unique, require_names
+from stabilize.errors import InputError
+
+Missing = Literal["auto", "drop", "keep"]
+
+
+@dataclass(frozen=True)
+class PreparedTable:
+    """A table that is ready to be clustered.
+
+    Attributes
+    ----------
+    X : DataFrame
+        The rows to cluster, under unique identifiers, or else their row numbers from 1.
+    annotations : DataFrame
+        The columns that were given a role, on the same rows.
+    kind : {"table", "components", "distances"}
+        Measurements, the axes of an embedding, or a square matrix of distances.
+    left_out : list of str
+        What was left out and why, in sentences.
+    notes : list of str
+        What else the user should know.
+    """
+
+    X: pd.DataFrame
+    annotations: pd.DataFrame
+    kind: Literal["table", "components", "distances"]
+    left_out: list[str]
+    notes: list[str]
+
+
+def prepare_table(
+    frame: pd.DataFrame,
+    *,
+    columns: Sequence[str] = (),
+    exclude: Sequence[str] = (),
+    roles: Sequence[str] = (),
+    transpose: bool = False,
+    distances: bool = False,
+    missing: Missing = "auto",
+    categorical: bool | Collection[str] = False,
+) -> PreparedTable:
+    """Choose what to cluster from a table that `read_table` returned.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        The table. It is not changed.
+    columns : sequence of str
+        Use exactly these columns, even those that look like identifiers or years.
+    exclude : sequence of str
+        Columns to leave out. With `transpose`, names of rows or of columns.
+    roles : sequence of str
+        Columns to set aside as annotations, such as labels or groups.
+    transpose : bool
+        Cluster the columns. `columns` and `roles` then name rows, annotation rows included.
+    distances : bool
+        The table is a square matrix of distances, or one triangle of it.
+    missing : {"auto", "drop", "keep"}
+        "auto" drops incomplete rows unless that loses more than a tenth of the rows. Rows
+        without any measurement are always dropped.
+    categorical : bool or collection of str
+        Keep columns of categories, as pandas categoricals. Given names, also take those columns
+        as categories, whatever they hold.
+
+    Returns
+    -------
+    PreparedTable
+    """
+    if missing not in ("auto", "drop", "keep"):
+        raise InputError(f"missing must be 'auto', 'drop' or 'keep', not {missing!r}.")
+    named_categories = [] if isinstance(categorical, bool) else list(categorical)
+    notes = list(frame.attrs.get("notes", []))
+    table = _with_unique_names(frame, notes)
+    left_out: list[str] = []
+    if table.index.name is not None:
+        left_out.append(f"Left out the identifiers, which name the rows: {table.index.name}.")
+    if transpose and not distances:
+        excluded_samples = [name for name in exclude if name in table.columns]
+        exclude = [name for name in exclude if name not in (*excluded_samples, table.index.name)]
+        reasons = dict.fromkeys(excluded_samples, "as asked")
+        samples = _choose_columns(table, reasons, False, left_out)
+        table = _transposed(table[samples], frame.attrs.get("annotation_rows", {}))
+
+    id_name = [] if table.index.name in (None, *table.columns) else [table.index.name]
+    require_names([*exclude, *roles, *named_categories], [*table.columns, *id_name])
+    if clash := [name for name in columns if name in id_name]:
+        raise InputError(f"Column {clash[0]!r} names the rows. Choose another for that with --id.")
+    require_names(columns, list(table.columns))
+    annotations = _annotations(table, roles)
+    X = table[[name for name in dict.fromkeys(columns or table.columns) if name not in roles]]
+    reasons = {name: "as asked" for name in exclude if name in X.columns}
+
+    if distances:
+        reasons |= dict.fromkeys(_non_numeric(X.drop(columns=list(reasons))), "of text")
+        _report(reasons, left_out)
+        X = X.drop(columns=list(reasons))
+        # A name that is left out of the matrix goes as a row too.
+        X = X.drop(index=table.columns.difference(X.columns), errors="ignore")
+        matrix, matrix_notes = distance_matrix(X)
+        aligned = annotations.set_axis(matrix.index) if X.index.dtype.kind == "i" else annotations
+        return PreparedTable(
+            matrix, aligned.reindex(matrix.index), "distances", left_out, notes + matrix_notes
+        )
+
+    if columns:
+        if not categorical and (text := [name for name in _non_numeric(X) if name not in reasons]):
+            raise InputError(
+                f"Column {text[0]!r} holds text, not numbers. Take it out of --columns, or use it "
+                f"as categories with --categorical {text[0]}."
+            )
+    else:
+        refuse_pairwise_matrix(table.drop(columns=[*_non_numeric(table)]))
+        refuse_pairwise_matrix(X.drop(columns=[*_non_numeric(X), *reasons]))
+    # Rows turned into columns are not judged by their names: ID and YR can be genes.
+    trusted = {*columns, *named_categories}
+    if transpose:
+        trusted |= set(X.columns.difference(_non_numeric(X)))
+    X = X[_choose_columns(X, reasons, bool(categorical), left_out, trusted)]
+    X = X.astype(dict.fromkeys({*_non_numeric(X), *named_categories} & set(X.columns), "category"))
+    X = _without_constants(X, left_out)
+    hints = [] if transpose else cautions.orientation_notes(X)
+    X = _without_constants(_without_missing(X, missing, left_out, hints), left_out)
+    _refuse_infinity(X)
+
+    annotations = annotations.loc[X.index]
+    categories = X[_non_numeric(X)]
+    is_embedding = all(map(has_component_name, X.columns))
+    if not (transpose or is_embedding):
+        notes += cautions.orientation_notes(X) + cautions.mixed_component_notes(X)
+    notes += cautions.missing_code_notes(X.drop(columns=categories.columns))
+    notes += cautions.spelling_notes(categories) + cautions.spelling_notes(annotations)
+    return PreparedTable(X, annotations, "components" if is_embedding else "table", left_out, notes)
+
+
+def _non_numeric(table: pd.DataFrame) -> list[str]:
+    return [name for name, dtype in table.dtypes.items() if dtype.kind not in "iuf"]
+
+
+def _with_unique_names(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    table = frame.copy(deep=False)
+    table.attrs = {}  # pandas would copy them in every step.
+    table.columns = pd.Index(made_unique(map(str, table.columns)))
+    if table.index.equals(pd.RangeIndex(len(table))):
+        table.index = pd.RangeIndex(1, len(table) + 1)
+    elif not table.index.is_unique:
+        repeated = table.index[table.index.duplicated()].unique()
+        notes.append(f"Repeated identifiers were numbered (x, x.1, ...): {listed(repeated)}.")
+        table.index = pd.Index(made_unique(map(str, table.index)), name=table.index.name)
+    return table
+
+
+def _transposed(numbers: pd.DataFrame, annotation_rows: dict[str, dict[str, str]]) -> pd.DataFrame:
+    annotations = pd.DataFrame(annotation_rows, index=numbers.columns)
+    annotations = annotations.mask(annotations.isin(["", "NA", "na"]))
+    table = pd.concat([numbers.T, annotations], axis=1)
+    table.columns = pd.Index(made_unique(map(str, table.columns)))
+    return table
+
+
+def _annotations(table: pd.DataFrame, roles: Sequence[str]) -> pd.DataFrame:
+    annotations = pd.DataFrame(index=table.index)
+    for name in roles:
+        column = table[name] if name in table.columns else table.index.to_series()
+        # Labels that were read as text become numbers again, so that -1 can mean noise.
+        written = pd.Series(column.dropna().unique()).astype(str)
+        if column.dtype.kind == "O" and written.str.fullmatch(r"-?(0|[1-9]\d{0,14})(\.0)?").all():
+            column = pd.to_numeric(column.astype(object)).astype("Int64" if column.hasnans else int)
+        annotations[name] = column
+    return annotations
+
+
+def _choose_columns(
+    table: pd.DataFrame,
+    reasons: dict[str, str],
+    keep_categories: bool,
+    left_out: list[str],
+    trusted: Collection[str] = (),
+) -> list[str]:
+    reasons = dict(reasons)
+    for name in table.columns:
+        if name not in reasons and name not in trusted:
+            reasons[name] = reason_to_leave_out(table[name], keep_categories)
+    _report(reasons, left_out)
+    if all(reasons.get(name) for name in table.columns):
+        raise InputError(
+            f"No column of measurements is left. {' '.join(left_out)} Name the columns to use "
+            "with --columns, use categories with --metric gower, or check --sep and --header-row."
+        )
+    return [name for name in table.columns if not reasons.get(name)]
+
+
+def _report(reasons: dict[str, str], left_out: list[str]) -> None:
+    names_by_reason = defaultdict(list)
+    for name, reason in reasons.items():
+        if reason:
+            names_by_reason[reason].append(name)
+    for reason, names in names_by_reason.items():
+        left_out.append(f"Left out {counted(len(names), 'column')} {reason}: {listed(names, 8)}.")
+
+
+def _without_constants(X: pd.DataFrame, left_out: list[str]) -> pd.DataFrame:
+    if len(X) < 2:
+        raise InputError(f"There is too little to cluster: {counted(len(X), 'usable row')}.")
+    categories = _non_numeric(X)
+    numbers = X.drop(columns=categories)
+    varies = (numbers.max() > numbers.min()).fillna(False)
+    constant = [*varies.index[~varies], *(name for name in categories if X[name].nunique() < 2)]
+    if len(constant) == X.shape[1]:
+        raise InputError(f"All rows are equal in {listed(constant)}: there is nothing to cluster.")
+    _report(dict.fromkeys(constant, "with a constant value"), left_out)
+    return X.drop(columns=constant)
+
+
+def _without_missing(
+    X: pd.DataFrame, missing: Missing, left_out: list[str], hints: list[str]
+) -> pd.DataFrame:
+    is_missing = X.isna()
+    is_blank = is_missing.all(axis=1)
+    is_incomplete = is_missing.any(axis=1) & ~is_blank & (missing != "keep")
+    n_incomplete, n_measured = int(is_incomplete.sum()), int((~is_blank).sum())
+    if n_incomplete > n_measured / 10 and (missing == "auto" or n_measured - n_incomplete < 2):
+        counts = is_missing[~is_blank].sum().sort_values(ascending=False, kind="stable")
+        worst = listed((f"{name} ({n:,})" for name, n in counts[counts > 0].items()), 3)
+        can_drop = n_measured - n_incomplete >= 2
+        message = (
+            f"{n_incomplete:,} of {n_measured:,} rows have missing values, in {worst}. Give "
+            f"--impute to fill them in, {'--drop-missing to drop those rows, ' if can_drop else ''}"
+            "or --exclude to leave columns out."
+        )
+        raise InputError(" ".join([message, *hints]))
+    for dropped, reason in [(is_blank, "no measurements"), (is_incomplete, "missing values")]:
+        if dropped.any():
+            rows = counted(int(dropped.sum()), "row")
+            left_out.append(f"Left out {rows} with {reason}: {listed(X.index[dropped])}.")
+    return X[~(is_blank | is_incomplete)]
+
+
+def _refuse_infinity(X: pd.DataFrame) -> None:
+    numbers = X.drop(columns=_non_numeric(X))
+    places = np.argwhere(np.isinf(numbers.to_numpy(dtype=float, na_value=np.nan)))
+    if len(places):
+        row, name = X.index[places[0][0]], numbers.columns[places[0][1]]
+        raise InputError(
+            f"Column {name!r} is infinite in row {row} ({counted(len(places), 'such cell')} in "
+            "all). Correct or empty those cells, or leave the column out with --exclude."
+        )
