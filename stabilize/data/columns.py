@@ -4,7 +4,6 @@ import re
 
 import numpy as np
 import pandas as pd
-from pandas.api import types
 
 # What pandas, R and readr call saved row names. No measurement is called this.
 _SAVED_INDEX_NAME = re.compile(
@@ -41,11 +40,6 @@ _DATE = re.compile(
 _SHORTEST_UNNAMED_COUNTER = 8
 
 
-def is_measurement_type(column: pd.Series) -> bool:
-    """Tell whether a column holds real numbers, as opposed to text, booleans or dates."""
-    return types.is_integer_dtype(column.dtype) or types.is_float_dtype(column.dtype)
-
-
 def is_row_counter(column: pd.Series) -> bool:
     """Tell whether a column is a saved row number.
 
@@ -60,7 +54,7 @@ def is_row_counter(column: pd.Series) -> bool:
         True for 0, 1, 2, ... or 1, 2, 3, ... in row order. Under a name such as ``Unnamed: 0``
         or ``index``, also for whole numbers that were since filtered or shuffled.
     """
-    if len(column) < 3 or not is_measurement_type(column):
+    if len(column) < 3 or column.dtype.kind not in "iuf":
         return False
     name = str(column.name).strip()
     values = column.to_numpy(dtype=float, na_value=np.nan)
@@ -77,7 +71,7 @@ def is_row_counter(column: pd.Series) -> bool:
 
 def reason_to_leave_out(column: pd.Series, keep_categories: bool = False) -> str:
     """Complete "Left out a column ..." for one that should not be clustered; else give ""."""
-    if is_measurement_type(column):
+    if column.dtype.kind in "iuf":
         if is_row_counter(column):
             return "of row numbers"
         if is_numeric_identifier(column):

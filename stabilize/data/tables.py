@@ -1,20 +1,24 @@
 """Choosing the rows and columns of a table to cluster, and saying what was left out."""
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
 import pandas as pd
 
 from stabilize.data import cautions
+from stabilize.data.cleaning import (
+    Missing,
+    non_numeric,
+    refuse_infinity,
+    report_columns,
+    without_constants,
+    without_missing,
+)
 from stabilize.data.columns import has_component_name, reason_to_leave_out
 from stabilize.data.distances import distance_matrix, refuse_pairwise_matrix
-from stabilize.data.names import counted, listed, made_unique, require_names
+from stabilize.data.names import listed, made_unique, require_names
 from stabilize.errors import InputError
-
-Missing = Literal["auto", "drop", "keep"]
 
 
 @dataclass(frozen=True)
@@ -105,8 +109,8 @@ def prepare_table(
     reasons = {name: "as asked" for name in exclude if name in X.columns}
 
     if distances:
-        reasons |= dict.fromkeys(_non_numeric(X.drop(columns=list(reasons))), "of text")
-        _report(reasons, left_out)
+        reasons |= dict.fromkeys(non_numeric(X.drop(columns=list(reasons))), "of text")
+        report_columns(reasons, left_out)
         X = X.drop(columns=list(reasons))
         # A name that is left out of the matrix goes as a row too.
         X = X.drop(index=table.columns.difference(X.columns), errors="ignore")
@@ -117,37 +121,33 @@ def prepare_table(
         )
 
     if columns:
-        if not categorical and (text := [name for name in _non_numeric(X) if name not in reasons]):
+        if not categorical and (text := [name for name in non_numeric(X) if name not in reasons]):
             raise InputError(
                 f"Column {text[0]!r} holds text, not numbers. Take it out of --columns, or use it "
                 f"as categories with --categorical {text[0]}."
             )
     else:
-        refuse_pairwise_matrix(table.drop(columns=[*_non_numeric(table)]))
-        refuse_pairwise_matrix(X.drop(columns=[*_non_numeric(X), *reasons]))
+        refuse_pairwise_matrix(table.drop(columns=[*non_numeric(table)]))
+        refuse_pairwise_matrix(X.drop(columns=[*non_numeric(X), *reasons]))
     # Rows turned into columns are not judged by their names: ID and YR can be genes.
     trusted = {*columns, *named_categories}
     if transpose:
-        trusted |= set(X.columns.difference(_non_numeric(X)))
+        trusted |= set(X.columns.difference(non_numeric(X)))
     X = X[_choose_columns(X, reasons, bool(categorical), left_out, trusted)]
-    X = X.astype(dict.fromkeys({*_non_numeric(X), *named_categories} & set(X.columns), "category"))
-    X = _without_constants(X, left_out)
+    X = X.astype(dict.fromkeys({*non_numeric(X), *named_categories} & set(X.columns), "category"))
+    X = without_constants(X, left_out)
     hints = [] if transpose else cautions.orientation_notes(X)
-    X = _without_constants(_without_missing(X, missing, left_out, hints), left_out)
-    _refuse_infinity(X)
+    X = without_constants(without_missing(X, missing, left_out, hints), left_out)
+    refuse_infinity(X)
 
     annotations = annotations.loc[X.index]
-    categories = X[_non_numeric(X)]
+    categories = X[non_numeric(X)]
     is_embedding = all(map(has_component_name, X.columns))
     if not (transpose or is_embedding):
         notes += cautions.orientation_notes(X) + cautions.mixed_component_notes(X)
     notes += cautions.missing_code_notes(X.drop(columns=categories.columns))
     notes += cautions.spelling_notes(categories) + cautions.spelling_notes(annotations)
     return PreparedTable(X, annotations, "components" if is_embedding else "table", left_out, notes)
-
-
-def _non_numeric(table: pd.DataFrame) -> list[str]:
-    return [name for name, dtype in table.dtypes.items() if dtype.kind not in "iuf"]
 
 
 def _with_unique_names(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
@@ -194,67 +194,10 @@ def _choose_columns(
     for name in table.columns:
         if name not in reasons and name not in trusted:
             reasons[name] = reason_to_leave_out(table[name], keep_categories)
-    _report(reasons, left_out)
+    report_columns(reasons, left_out)
     if all(reasons.get(name) for name in table.columns):
         raise InputError(
             f"No column of measurements is left. {' '.join(left_out)} Name the columns to use "
             "with --columns, use categories with --metric gower, or check --sep and --header-row."
         )
     return [name for name in table.columns if not reasons.get(name)]
-
-
-def _report(reasons: dict[str, str], left_out: list[str]) -> None:
-    names_by_reason = defaultdict(list)
-    for name, reason in reasons.items():
-        if reason:
-            names_by_reason[reason].append(name)
-    for reason, names in names_by_reason.items():
-        left_out.append(f"Left out {counted(len(names), 'column')} {reason}: {listed(names, 8)}.")
-
-
-def _without_constants(X: pd.DataFrame, left_out: list[str]) -> pd.DataFrame:
-    if len(X) < 2:
-        raise InputError(f"There is too little to cluster: {counted(len(X), 'usable row')}.")
-    categories = _non_numeric(X)
-    numbers = X.drop(columns=categories)
-    varies = (numbers.max() > numbers.min()).fillna(False)
-    constant = [*varies.index[~varies], *(name for name in categories if X[name].nunique() < 2)]
-    if len(constant) == X.shape[1]:
-        raise InputError(f"All rows are equal in {listed(constant)}: there is nothing to cluster.")
-    _report(dict.fromkeys(constant, "with a constant value"), left_out)
-    return X.drop(columns=constant)
-
-
-def _without_missing(
-    X: pd.DataFrame, missing: Missing, left_out: list[str], hints: list[str]
-) -> pd.DataFrame:
-    is_missing = X.isna()
-    is_blank = is_missing.all(axis=1)
-    is_incomplete = is_missing.any(axis=1) & ~is_blank & (missing != "keep")
-    n_incomplete, n_measured = int(is_incomplete.sum()), int((~is_blank).sum())
-    if n_incomplete > n_measured / 10 and (missing == "auto" or n_measured - n_incomplete < 2):
-        counts = is_missing[~is_blank].sum().sort_values(ascending=False, kind="stable")
-        worst = listed((f"{name} ({n:,})" for name, n in counts[counts > 0].items()), 3)
-        can_drop = n_measured - n_incomplete >= 2
-        message = (
-            f"{n_incomplete:,} of {n_measured:,} rows have missing values, in {worst}. Give "
-            f"--impute to fill them in, {'--drop-missing to drop those rows, ' if can_drop else ''}"
-            "or --exclude to leave columns out."
-        )
-        raise InputError(" ".join([message, *hints]))
-    for dropped, reason in [(is_blank, "no measurements"), (is_incomplete, "missing values")]:
-        if dropped.any():
-            rows = counted(int(dropped.sum()), "row")
-            left_out.append(f"Left out {rows} with {reason}: {listed(X.index[dropped])}.")
-    return X[~(is_blank | is_incomplete)]
-
-
-def _refuse_infinity(X: pd.DataFrame) -> None:
-    numbers = X.drop(columns=_non_numeric(X))
-    places = np.argwhere(np.isinf(numbers.to_numpy(dtype=float, na_value=np.nan)))
-    if len(places):
-        row, name = X.index[places[0][0]], numbers.columns[places[0][1]]
-        raise InputError(
-            f"Column {name!r} is infinite in row {row} ({counted(len(places), 'such cell')} in "
-            "all). Correct or empty those cells, or leave the column out with --exclude."
-        )

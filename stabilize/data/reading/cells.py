@@ -33,6 +33,7 @@ _NUMBER = {
     )
     for mark, other in (".,", ",.")
 }
+FOOTNOTE = re.compile(r"#+( |$)|[*`©]|![A-Za-z]|(data )?(sources?|notes?) ?:", re.IGNORECASE)
 _LEADING_ZERO = re.compile(r"0\d+")
 
 

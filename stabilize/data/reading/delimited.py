@@ -8,7 +8,7 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from stabilize.data.names import counted, listed
-from stabilize.data.reading.cells import kind_of
+from stabilize.data.reading.cells import FOOTNOTE, kind_of
 from stabilize.errors import InputError
 
 SPACES = " "
@@ -105,4 +105,5 @@ def check_records(rows: list[Record], width: int, separator: str) -> list[str]:
 
 
 def _is_footer(fields: list[str], width: int) -> bool:
-    return len(fields) < width and all(kind_of(field.strip()) != "number" for field in fields[1:])
+    has_numbers = any(kind_of(field.strip()) == "number" for field in fields[1:])
+    return FOOTNOTE.match(fields[0]) is not None or (len(fields) < width and not has_numbers)

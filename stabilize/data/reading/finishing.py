@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 
-import numpy as np
 import pandas as pd
 
 from stabilize.data.columns import has_identifier_name, has_saved_index_name
@@ -24,10 +23,9 @@ def finish(table: RawTable, options: Options) -> pd.DataFrame:
     """Make the frame that `read_table` returns."""
     notes = table.notes
     cells = without_empty_cells(table.cells, notes)
-    if not cells.empty:
-        cells = without_empty_cells(without_footer(cells, table.line_noun, notes), notes)
     if cells.empty:
         raise InputError("The file has no rows of data.")
+    cells = without_footer(cells, table.line_noun, notes)
     if options.id_column is not None:
         require_names([options.id_column], list(cells.columns))
     id_column = options.id_column or table.id_column or _find_id_column(cells, options)
@@ -43,8 +41,6 @@ def finish(table: RawTable, options: Options) -> pd.DataFrame:
             _texts(cells[id_column].iloc[: len(frame)]),
             name=None if id_column.startswith("Unnamed: ") else id_column,
         )
-    if len(notes) > 12:
-        notes[10:] = [f"{len(notes) - 10:,} more columns were read in such ways."]
     frame.attrs = {"notes": notes}
     if table.annotation_rows:
         frame.attrs["annotation_rows"] = table.annotation_rows
@@ -52,12 +48,18 @@ def finish(table: RawTable, options: Options) -> pd.DataFrame:
 
 
 def _texts(column: pd.Series) -> list[str]:
-    return list(map(as_text, column.tolist()))
+    cells = column.tolist()
+    # A quicker way to the same result, for millions of plain identifiers.
+    with suppress(TypeError):
+        if "".join(cells).isascii():
+            return list(map(str.strip, cells))
+    return list(map(as_text, cells))
 
 
 def _sample(column: pd.Series) -> list[str]:
     """Take up to about a thousand filled cells from all along a column."""
-    filled = column[column != ""].dropna()
+    spread = column.iloc[:: len(column) // 100_000 + 1]
+    filled = spread[spread != ""].dropna()
     return _texts(filled.iloc[:: len(filled) // 1000 + 1])
 
 
@@ -76,7 +78,8 @@ def _find_id_column(cells: pd.DataFrame, options: Options) -> str | None:
             if not (is_named_so and is_whole):
                 continue
         # Gene symbols and the like repeat now and then, but only a first column is trusted so.
-        if len(set(cells[name].tolist())) >= (0.9 if at == 0 else 1) * len(cells):
+        first_names = cells[name].iloc[:50_000].tolist()
+        if len(set(first_names)) >= (0.9 if at == 0 else 1) * len(first_names):
             return str(name)
     return None
 
@@ -107,11 +110,15 @@ def _typed_columns(
         mark = decide_decimal_mark(written, table.separator, table.notes) or "."
 
     converted = {}
+    spelling_notes: list[str] = []
     for name in numeric:
         # Identifiers such as 12, 13a and 14 are not a column of numbers with a mistake in it.
         is_excused = name not in checked or has_identifier_name(name)
         with suppress(*([InputError] if is_excused and name not in options.only_numeric else [])):
-            converted[name] = to_numbers(cells[name], mark, table.line_noun, table.notes)
+            converted[name] = to_numbers(cells[name], mark, table.line_noun, spelling_notes)
+    if len(spelling_notes) > 4:
+        spelling_notes[3:] = [f"{len(spelling_notes) - 3:,} more columns were read likewise."]
+    table.notes += spelling_notes
     for name in undecided:
         if name not in converted:
             converted[name] = _to_text(cells[name])
@@ -123,7 +130,7 @@ def _typed_columns(
         table.notes.append(f"Dropped {counted(len(empty), 'empty column')}: {listed(empty)}.")
         for name in empty:
             del columns[name]
-    return pd.DataFrame(columns, index=cells.index, copy=False)
+    return pd.DataFrame(columns, index=cells.index)
 
 
 def _holds_numbers(column: pd.Series, is_asked_for: bool) -> bool:
@@ -132,5 +139,9 @@ def _holds_numbers(column: pd.Series, is_asked_for: bool) -> bool:
 
 
 def _to_text(column: pd.Series) -> pd.Series:
-    texts = [np.nan if text in MISSING_TEXT else text for text in _texts(column)]
-    return pd.Series(texts, index=column.index)
+    cells = column.tolist()
+    with suppress(TypeError):  # Lists, which Parquet can hold, cannot be looked up.
+        texts = {cell: as_text(cell) for cell in set(cells)}
+        column = pd.Series([texts[cell] for cell in cells], index=column.index)
+        return column.mask(column.isin(MISSING_TEXT))
+    return column.map(str)

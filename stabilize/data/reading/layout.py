@@ -4,17 +4,14 @@ import re
 from dataclasses import dataclass, field
 from statistics import median
 
-import numpy as np
-
-from stabilize.data.columns import has_identifier_name
+from stabilize.data.columns import has_identifier_name, has_saved_index_name
 from stabilize.data.names import counted, listed, made_unique, shortened
-from stabilize.data.reading.cells import as_text, kind_of, mostly_numbers, split_symbol, to_number
+from stabilize.data.reading.cells import as_text, kind_of, mostly_numbers
+from stabilize.data.reading.headers import Row, column_of, has_row_names, numbers_are_names
 from stabilize.errors import InputError
 
-Row = list[str]
-
 _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]|[0-9A-Fa-f]{6}$)|![A-Za-z]|```")
-_LABEL_HEADING = re.compile(r"(\w+ )?(name|country|state|region|label|symbol)s?", re.IGNORECASE)
+_BELOW_DETECTION = re.compile(r"[<>] ?[\d.,]+|<? ?(n\.?d\.?|bdl|lod|loq)", re.IGNORECASE)
 
 
 @dataclass
@@ -41,7 +38,7 @@ def find_layout(
     numeric = [
         column
         for column in range(max(map(len, body), default=0))
-        if mostly_numbers(_column(body[:200], column))
+        if mostly_numbers(column_of(body[:200], column))
     ]
     notes: list[str] = []
     header = start if header_row else None
@@ -49,10 +46,13 @@ def find_layout(
         header = _find_header(rows, start, numeric, notes)
     if header is None:
         # Without a header, a sparse row of numbers at the top is data, not a title.
-        while start and (header_row == 0 or "text" not in map(kind_of, rows[start - 1])):
-            if _COMMENT.match("".join(rows[start - 1])) or not any(rows[start - 1]):
-                break
+        while start and any(rows[start - 1]) and "text" not in map(kind_of, rows[start - 1]):
             start -= 1
+        if header_row is None:
+            notes.append(
+                "The file has no header, so the columns are called V1, V2 and so on. "
+                f"If line {start + 1} holds their names, give --header-row {start + 1}."
+            )
         names = [f"V{column + 1}" for column in range(max(map(len, rows[start:])))]
         layout = Layout(names, start, has_header=False, notes=notes)
     else:
@@ -65,10 +65,6 @@ def find_layout(
         first = shortened(" ".join(titles[0]))
         notes.insert(0, f"Skipped {counted(len(titles), 'line')} above the table ({first!r}).")
     return layout
-
-
-def _column(rows: list[Row], column: int) -> list[str]:
-    return [row[column] for row in rows if column < len(row)]
 
 
 def _n_filled(row: Row) -> int:
@@ -86,12 +82,13 @@ def _table_start(rows: list[Row]) -> int:
     typical = median(_n_filled(rows[at]) for at in filled[len(filled) // 2 :])
     start = next((at for at in filled if at >= first and _n_filled(rows[at]) > typical / 2), first)
 
-    # In a narrow table, "key, value" lines look full. An empty line and a header end them.
+    # In a narrow table "key, value" lines look full. A wider row of names ends them.
     for at in range(start + 1, min(start + 20, len(rows) - 1)):
         if _n_filled(rows[at - 1]) > 2:
             break
         is_names = _n_filled(rows[at]) >= typical and "number" not in map(kind_of, rows[at])
-        if is_names and not any(rows[at - 1]) and "number" in map(kind_of, rows[at + 1]):
+        is_wider = _n_filled(rows[at]) > _n_filled(rows[at - 1])
+        if is_names and is_wider and "number" in map(kind_of, rows[at + 1]):
             above = [row for row in rows[start:at] if any(row)]
             if all(kind_of(row[0]) == "text" for row in above):
                 return at
@@ -120,8 +117,8 @@ def _end_of_text_rows(rows: list[Row], start: int, numeric: list[int]) -> int:
         cells = [rows[at][column] for column in numeric if column < len(rows[at])]
         kinds = [kind_of(cell) for cell in cells]
         # A lone word, or "<0.1", is a stray cell in a row of data and must be reported as one.
-        is_stray = kinds.count("text") < 2 or any(cell.startswith(("<", ">")) for cell in cells)
-        if is_stray or "number" in kinds:
+        is_words = kinds.count("text") > 1 or any(cell.startswith(("(", "[")) for cell in cells)
+        if not is_words or "number" in kinds or any(map(_BELOW_DETECTION.fullmatch, cells)):
             break
         end = at + 1
     return end
@@ -131,16 +128,19 @@ def _find_header(rows: list[Row], start: int, numeric: list[int], notes: list[st
     first, body = rows[start], [row for row in rows[start + 1 :] if any(row)]
     kinds = [kind_of(first[column]) for column in numeric if column < len(first)]
     if kinds.count("number") > kinds.count("text"):
-        if _numbers_are_names(first, body, numeric, start + 1):
+        if numbers_are_names(first, body, numeric, start + 1):
             notes.append(
                 f"The numbers in line {start + 1} were read as column names. "
                 "If they are data, give --header-row 0."
             )
             return start
-        notes.append(
-            "The file has no header, so the columns are called V1, V2 and so on. "
-            f"If line {start + 1} holds their names, give --header-row {start + 1}."
-        )
+        above = rows[start - 1] if start else [""]
+        if "text" in map(kind_of, above) and not _COMMENT.match(above[0]):
+            raise InputError(
+                f"Line {start} has {counted(_n_filled(above), 'name')}, but the lines below have "
+                f"{len(first)} fields. If it is a title and there is no header, give --header-row "
+                "0. If it is the header, name every column; with decimal commas, give --sep ';'."
+            )
         return None
 
     width = max(map(_trimmed_length, body[len(body) // 2 :]), default=0)
@@ -156,62 +156,14 @@ def _find_header(rows: list[Row], start: int, numeric: list[int], notes: list[st
     return max((at for at in candidates if any(rows[at])), key=merit)
 
 
-def _numbers_are_names(first: Row, body: list[Row], numeric: list[int], line: int) -> bool:
-    """Tell a header of years, wavelengths or sample numbers from a first row of data."""
-    lengths = {len(row) for row in body[:20]}
-    if lengths == {len(first) + 1} or (not first[0] and _has_row_names(body)):
-        return True
-    if has_identifier_name(first[0]) or _LABEL_HEADING.fullmatch(first[0]):
-        return True
-
-    values, n_unusual = [], 0
-    for column in [column for column in numeric if column < len(first)][:50]:
-        value, *below = (_value(cell) for cell in _column([first, *body[:200]], column))
-        others = np.array([other for other in below if np.isfinite(other)])
-        if np.isfinite(value) and len(others):
-            values.append(value)
-            is_far = abs(value - np.median(others)) > 2 * np.ptp(others)
-            n_unusual += is_far or (value.is_integer() and (others % 1 != 0).mean() > 0.8)
-    if len(set(values)) < max(2, len(values)):
-        return False
-    steps = np.diff(values)
-    is_unusual = n_unusual > 0.7 * len(values)
-    is_count = (steps == 1).all() and (values[0] in (0, 1) or 1900 < values[0] < 2100)
-    is_sorted = len(values) > 3 and ((steps > 0).all() or (steps < 0).all())
-    has_word = any(kind_of(first[column]) == "text" for column in numeric if column < len(first))
-    is_years = all(1900 < value < 2100 and value.is_integer() for value in values)
-    if (is_unusual and (is_count or is_years or has_word)) or (is_count and has_word):
-        return True
-    if is_unusual and is_sorted and len(body) > 5 and len(values) > 7:
-        return True
-    if (is_count and len(values) > 3) or (is_unusual and len(body) > 5 and len(values) > 2):
-        raise InputError(
-            f"Line {line} ({listed(first, 4)}) can be column names or data. "
-            f"Give --header-row {line} if it holds names, or --header-row 0 if it is data."
-        )
-    return False
-
-
-def _value(cell: str) -> float:
-    digits, _ = split_symbol(cell)
-    readings = (to_number(digits, mark) for mark in ".,")
-    return next((value for value in readings if value is not None), np.nan)
-
-
-def _has_row_names(body: list[Row]) -> bool:
-    labels = [row[0] for row in body if len(row) > 1]
-    has_fractions = any(_value(label) % 1 > 0 for label in labels if kind_of(label) == "number")
-    return all(labels) and len(set(labels)) > 0.9 * len(labels) and not has_fractions
-
-
 def _column_names(header: Row, body: list[Row], notes: list[str]) -> list[str]:
     width = round(median(map(len, body))) if body else len(header)
     header = _without_comment_mark(header, width)
     # R leaves out the field above the row names. A separator that only ends the data lines
     # gives the same count, but no values in the last column.
     if width == len(header) + 1 and max(map(_trimmed_length, body)) > _trimmed_length(header):
-        is_split_decimal = len(header) == 1 and all(row[-1].isdigit() for row in body)
-        if _has_row_names(body) and not (is_split_decimal and mostly_numbers(_column(body, 0))):
+        is_split_decimal = len(header) == 1 and all("".join(row).isdigit() for row in body)
+        if has_row_names(body) and not is_split_decimal:
             header = ["", *header]
     names = [" ".join(name.split()) or f"Unnamed: {at}" for at, name in enumerate(header)]
     unique = made_unique(names)
@@ -221,7 +173,8 @@ def _column_names(header: Row, body: list[Row], notes: list[str]) -> list[str]:
 
 
 def _add_annotation_rows(layout: Layout, rows: list[Row], numeric: list[int]) -> None:
-    first_numeric = min(numeric, default=0)
+    has_labels = has_identifier_name(layout.names[0]) or has_saved_index_name(layout.names[0])
+    first_numeric = max(min(numeric, default=0), int(has_labels))
     for number, row in enumerate(filter(any, rows), start=1):
         values = dict(zip(layout.names[first_numeric:], row[first_numeric:], strict=False))
         name = next(filter(None, row[:first_numeric]), f"annotation {number}")

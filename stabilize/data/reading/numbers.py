@@ -27,6 +27,7 @@ def decide_decimal_mark(
     """
     votes: Counter[str] = Counter()
     doubtful: dict[str, tuple[str, str]] = {}
+    n_doubtful: Counter[str] = Counter()
     points_may_group = separator == ";"
     for name, texts in columns.items():
         has_bare_integer = has_trailing_zero = False
@@ -36,24 +37,28 @@ def decide_decimal_mark(
             elif len(marks := possible_marks(text)) == 1:
                 votes[marks] += 1
             elif marks:
-                doubtful.setdefault("," if "," in text else ".", (name, text))
+                written = "," if "," in text else "."
+                doubtful.setdefault(written, (name, text))
+                n_doubtful[written] += 1
                 has_trailing_zero = has_trailing_zero or text.endswith("0")
         # No program writes three fixed decimals for 1.200 and none for 950.
         points_may_group |= has_bare_integer and has_trailing_zero
         if votes.total() > 1000:
             break
-    if votes:
-        return "," if votes[","] > votes["."] else "."
+    mark, other = (",", ".") if votes[","] > votes["."] else (".", ",")
+    # One mistyped 3,5 must not turn a thousand cells like 8.123 into thousands.
+    if votes[mark] > n_doubtful[other] / 20:
+        return mark
     if not doubtful:
         return None
     name, text = doubtful.get(",") or doubtful["."]
     if "," in doubtful or points_may_group:
         mark, other = ",." if "," in text else ".,"
+        fraction, whole = text.replace(",", ".").rstrip("0").rstrip("."), text.replace(mark, "")
         raise InputError(
-            f"The decimal mark is ambiguous: {text!r} in column {name!r} can mean "
-            f"{text.replace(',', '.').rstrip('0').rstrip('.')} or {text.replace(mark, '')}, and no "
-            f"other cell settles it. Give --decimal '{mark}' for the first or --decimal '{other}' "
-            "for the second."
+            f"The decimal mark is ambiguous: {text!r} in column {name!r} can mean {fraction} or "
+            f"{whole}, and the other cells do not settle it. Give --decimal '{mark}' for the "
+            f"first or --decimal '{other}' for the second."
         )
     if separator != ",":
         notes.append(

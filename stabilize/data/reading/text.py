@@ -1,21 +1,19 @@
 """Reading delimited text and GCT: the first rows decide how, and pandas parses the whole."""
 
-import codecs
 import csv
-import gzip
 import io
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import suppress
+from functools import partial
 from itertools import islice, zip_longest
 from pathlib import Path
 
-import charset_normalizer
 import pandas as pd
 
 from stabilize.data.columns import has_identifier_name, has_saved_index_name
 from stabilize.data.reading.cells import as_text, has_leading_zeros, kind_of, mostly_numbers
+from stabilize.data.reading.decoding import utf8_content
 from stabilize.data.reading.delimited import (
     SPACES,
     Record,
@@ -38,58 +36,37 @@ _UNDECIDED_MARK = "\x01"
 
 def read_text(path: Path, options: Options) -> RawTable:
     """Read a delimited text file, gzipped or not."""
-    content = _utf8_content(path, options.encoding)
+    notes: list[str] = []
     try:
+        content = utf8_content(path, options.encoding, notes)
         if gct := _GCT_PREAMBLE.match(content):
-            return _read_gct(content, options, *(int(count or 0) for count in gct.groups()))
-        if options.sep is not None:
-            separator = named_separator(options.sep)
-        elif declared := _EXCEL_SEPARATOR_LINE.match(content):
-            separator = declared[1].decode()
+            table = _read_gct(content, options, *(int(count or 0) for count in gct.groups()))
         else:
-            separator = find_separator(content, max(0, (options.header_row or 0) - 1))
-        head = _head(records(content, separator), options.header_row or 0)
-        header_row = options.header_row and sum(
-            record.first_line <= options.header_row for record in head
-        )
-        layout = find_layout([list(map(as_text, record.fields)) for record in head], header_row)
-        return _parse(content, separator, head, layout, options, set())
+            table = _read_delimited(content, options)
+    except UnicodeError as error:
+        raise InputError(f"'{path}' cannot be decoded ({error}). Give its --encoding.") from error
     except (csv.Error, pd.errors.ParserError) as error:
         raise InputError(
             f"'{path}' cannot be split into columns ({str(error).strip()}). Look for a quotation "
             "mark that is not closed, or give --sep."
         ) from error
+    table.notes[:0] = notes
+    return table
 
 
-def _utf8_content(path: Path, encoding: str | None) -> bytes:
-    raw = path.read_bytes()
-    if raw.startswith(b"\x1f\x8b"):
-        raw = gzip.decompress(raw)
-    if raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15", b"\x89HDF", b"\x93NUMPY")):
-        raise InputError(
-            f"'{path}' is not text. Give it the extension of its format, such as .xlsx."
-        )
-    if encoding is None:
-        # All that lies between the first line and the first accent tells nothing more.
-        sample = raw[:100_000] if len(raw) > _SMALL_FILE_BYTES and raw.isascii() else raw
-        match = charset_normalizer.from_bytes(
-            sample, cp_isolation=["utf_8", "utf_16", "cp1252"]
-        ).best()
-        if match is None:
-            raise InputError(
-                f"'{path}' is not text in UTF-8, UTF-16 or Windows-1252. If it is text, name its "
-                "encoding with --encoding."
-            )
-        encoding = match.encoding
-    try:
-        if codecs.lookup(encoding).name != "utf-8" or not raw.isascii():
-            raw = raw.decode(encoding).encode()
-    except (LookupError, UnicodeError) as error:
-        raise InputError(
-            f"'{path}' cannot be decoded as {encoding} ({error}). Give the right --encoding."
-        ) from error
-    # pandas would cut a field short at a NUL.
-    return raw.removeprefix(codecs.BOM_UTF8).replace(b"\0", b"")
+def _read_delimited(content: bytes, options: Options) -> RawTable:
+    if options.sep is not None:
+        separator = named_separator(options.sep)
+    elif declared := _EXCEL_SEPARATOR_LINE.match(content):
+        separator = declared[1].decode()
+    else:
+        separator = find_separator(content, max(0, (options.header_row or 0) - 1))
+    head = _head(records(content, separator), options.header_row or 0)
+    header_row = options.header_row and sum(
+        record.first_line <= options.header_row for record in head
+    )
+    layout = find_layout([list(map(as_text, record.fields)) for record in head], header_row)
+    return _parse(content, separator, head, layout, options, set())
 
 
 def _head(rows: Iterator[Record], n_skipped: int) -> list[Record]:
@@ -153,35 +130,35 @@ def _parse(
             continue
         non_numbers = [text for text in texts if kind_of(text) != "number"]
         spellings = {text for text in non_numbers if kind_of(text) == "missing"}
-        is_clean = spellings.issuperset(non_numbers)
+        is_clean = spellings.issuperset(non_numbers) and len(non_numbers) < len(texts)
         if (is_clean or mostly_numbers(texts)) and not has_leading_zeros(texts):
             numeric[name] = texts
             missing |= spellings
 
     decimal = options.decimal
-    # What the first rows leave ambiguous, later rows may settle.
-    with suppress(InputError):
+    try:
         decimal = decimal or decide_decimal_mark(numeric, separator, layout.notes)
-    if decimal is None and separator == "," and not _has_marks(numeric):
-        decimal_for_pandas = "."
-    else:
-        decimal_for_pandas = decimal if decimal and decimal != separator else _UNDECIDED_MARK
+        decimal_for_pandas = decimal or ("." if separator == "," else _UNDECIDED_MARK)
+    except InputError:  # What the first rows leave ambiguous, later rows may settle.
+        decimal_for_pandas = _UNDECIDED_MARK
 
     width = max(len(names), *(len(record.fields) for record in body))
+    read = partial(
+        _read_csv,
+        content,
+        body[0].first_line,
+        sep=r"\s+" if separator == SPACES else separator,
+        names=range(width),
+        dtype={at: object for at, name in enumerate(names) if name not in numeric},
+        na_values={at: missing for at, name in enumerate(names) if name in numeric},
+        decimal=_UNDECIDED_MARK if decimal == separator else decimal_for_pandas,
+    )
     try:
-        cells = _read_csv(
-            _from_line(content, body[0].first_line),
-            sep=r"\s+" if separator == SPACES else separator,
-            names=range(width),
-            dtype={at: object for at, name in enumerate(names) if name not in numeric},
-            na_values={at: missing for at, name in enumerate(names) if name in numeric},
-            decimal=decimal_for_pandas,
-            # The faster conversion can be off in the last binary digit.
-            float_precision="round_trip" if len(content) < _SMALL_FILE_BYTES else None,
-        )
+        cells = read()
     except pd.errors.ParserError:
+        # A line is too long. That is harmless only if it is a footnote or ends in empty fields.
         check_records(_body(content, separator, layout), len(names), separator)
-        raise
+        cells = read(usecols=range(width))
     cells.index = pd.RangeIndex(body[0].first_line, body[0].first_line + len(cells))
     if width > len(names) or _may_be_ragged(content, separator, cells):
         rows = _body(content, separator, layout)
@@ -200,11 +177,11 @@ def _parse(
     )
 
 
-def _has_marks(columns: dict[str, list[str]]) -> bool:
-    return any("," in text or "." in text for texts in columns.values() for text in texts)
-
-
-def _read_csv(stream: io.BytesIO, **settings: object) -> pd.DataFrame:
+def _read_csv(content: bytes, first_line: int, **settings: object) -> pd.DataFrame:
+    # Not skiprows, which counts differently when a title has quotation marks.
+    stream = io.BytesIO(content)
+    for line_end in islice(re.finditer(rb"\r\n|\r|\n", content), first_line - 1):
+        stream.seek(line_end.end())
     with warnings.catch_warnings():
         # Columns of mixed types are looked at cell by cell afterwards.
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)
@@ -218,13 +195,6 @@ def _read_csv(stream: io.BytesIO, **settings: object) -> pd.DataFrame:
         )
 
 
-def _from_line(content: bytes, line: int) -> io.BytesIO:
-    stream = io.BytesIO(content)
-    for line_end in islice(re.finditer(rb"\r\n|\r|\n", content), line - 1):
-        stream.seek(line_end.end())
-    return stream
-
-
 def _body(content: bytes, separator: str, layout: Layout) -> list[Record]:
     return list(islice(records(content, separator), layout.first_data_row, None))
 
@@ -235,7 +205,8 @@ def _may_be_ragged(content: bytes, separator: str, cells: pd.DataFrame) -> bool:
         return True
     if b'"' in content and content.count(b"\n") > cells.index[-1]:
         return True
-    unfinished = cells[cells.iloc[:, -1].isna() | cells.iloc[:, -1].isin([""])]
+    last = cells.iloc[:, -1]
+    unfinished = cells[last.isna() | (last == "")]
     n_empty = (unfinished.isna() | unfinished.isin([""])).all(axis=1).sum()
     if len(unfinished) == n_empty:
         return False

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from stabilize.data.names import counted, listed
-from stabilize.data.reading.cells import as_text, kind_of
+from stabilize.data.reading.cells import FOOTNOTE, as_text, kind_of
 
-_FOOTNOTE = re.compile(r"[#!*`©]|(sources?|notes?)\b|.*: |(\S+ ){4}", re.IGNORECASE)
+_PROSE = re.compile(r"#|.*: |(\S+ ){4}")
 _SUMMARY = re.compile(
     r"((grand|column|overall) )?(totals?|totale|totaal|sum|summe|suma|gesamt|insgesamt|mean|average"
     r"|avg|median|mittelwert|moyenne|promedio|média)( ?\(.*\))?:?",
@@ -35,29 +35,33 @@ def without_empty_cells(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
 
 def without_footer(cells: pd.DataFrame, line_noun: str, notes: list[str]) -> pd.DataFrame:
     """Drop the footnotes and labelled summary rows at the end of a table indexed by line."""
-    tail = cells.iloc[max(1, len(cells) - 30) :]
-    rows = [list(filter(None, map(as_text, row))) for row in tail.to_numpy(dtype=object)]
+    tail = cells.iloc[max(1, len(cells) - 30) :].to_numpy(dtype=object)
     after_gap = np.diff(cells.index[-len(tail) - 1 :]) > 1
     # A file with an empty line after every row has no gap that sets a footer off.
-    after_gap &= after_gap.sum() < max(2, len(rows) / 2)
-    start = len(rows)
-    for at in reversed(range(len(rows))):
-        label, n_filled = rows[at][0] if rows[at] else "", len(rows[at])
-        is_sparse = n_filled <= min(2, cells.shape[1] // 2) and kind_of(label) != "number"
-        is_words = all(kind_of(cell) == "text" for cell in rows[at])
-        is_summary = _SUMMARY.fullmatch(label) and all(kind_of(c) != "text" for c in rows[at][1:])
+    after_gap &= after_gap.sum() < max(2, len(tail) / 2)
+    start, labels = len(tail), []
+    for at in reversed(range(len(tail))):
+        label, *rest = list(filter(None, map(as_text, tail[at]))) or [""]
+        labels.append(label)
+        kinds = set(map(kind_of, rest))
+        is_words = kind_of(label) == "text" and kinds <= {"text"}
+        is_remark = is_words and len(rest) < min(2, cells.shape[1] // 2)
+        is_footnote = FOOTNOTE.match(label) and ("text" in kinds or "number" not in kinds)
+        is_summary = _SUMMARY.fullmatch(label) and "text" not in kinds
         # "Average" is a category if other rows have it too.
         if is_summary and (cells.select_dtypes(object) == label).to_numpy().sum() > 1:
             break
-        if is_summary or (is_sparse and is_words and (after_gap[at] or _FOOTNOTE.match(label))):
+        if is_summary or is_footnote or (is_remark and (after_gap[at] or _PROSE.match(label))):
             start = at
-        elif not (is_sparse and is_words) and not _FURTHER_SUMMARY.fullmatch(label):
+        elif not is_remark and not _FURTHER_SUMMARY.fullmatch(label):
             break
-    if start == len(rows):
+    if (n_dropped := len(tail) - start) == 0:
         return cells
-    labels = listed((repr(row[0][:40]) for row in rows[start:] if row), 3)
-    notes.append(f"Dropped the totals or notes from {line_noun} {tail.index[start]} on: {labels}.")
-    return cells.iloc[: len(cells) - len(rows) + start]
+    notes.append(
+        f"Dropped the totals or notes from {line_noun} {cells.index[-n_dropped]} on: "
+        f"{listed((repr(label[:40]) for label in reversed(labels[:n_dropped])), 3)}."
+    )
+    return cells.iloc[:-n_dropped]
 
 
 def ends_with_sums(frame: pd.DataFrame) -> bool:
@@ -71,5 +75,5 @@ def ends_with_sums(frame: pd.DataFrame) -> bool:
         others = values[:-1][np.isfinite(values[:-1])]
         if not np.isclose(others.sum(), values[-1], rtol=1e-4, atol=0):
             return False
-        n_sums += np.count_nonzero(others) >= 5
+        n_sums += int(np.count_nonzero(others) >= 5)
     return n_sums >= 2
