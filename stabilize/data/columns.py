@@ -32,6 +32,7 @@ _NUMBER_WORDS = frozenset({"no", "nr", "num", "number", "code", "name"})
 _YEAR_WORDS = frozenset(
     {"year", "yr", "jahr", "année", "annee", "año", "ano", "anno", "jaar", "år"}
 )
+_DATE_WORDS = frozenset({"date", "datum", "fecha", "datetime", "timestamp"})
 _DATE = re.compile(
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|[^\W\d]{3,9})[-/. ]\d{2,4})([ T].*)?"
     r"|[^\W\d]{3,9}\.? \d\d?, \d{4}|\d\d?:\d\d(:\d\d)?"
@@ -76,6 +77,8 @@ def reason_to_leave_out(column: pd.Series, keep_categories: bool = False) -> str
             return "of row numbers"
         if is_numeric_identifier(column):
             return "of identifiers"
+        if is_date_code(column):
+            return "of dates or times"
         if is_year(column):
             return "of calendar years"
         return "of group codes" if is_class_code(column) else ""
@@ -126,6 +129,11 @@ def is_year(column: pd.Series) -> bool:
     if _YEAR_WORDS.isdisjoint(_words(column.name)):
         return False
     return _is_whole(column) and bool(column.dropna().between(1500, 2200).all())
+
+
+def is_date_code(column: pd.Series) -> bool:
+    """Tell whether numbers are dates: spreadsheet serials, 20240131 or seconds since 1970."""
+    return not _DATE_WORDS.isdisjoint(_words(column.name)) and bool(column.median() > 10_000)
 
 
 def is_date(column: pd.Series) -> bool:

@@ -35,6 +35,7 @@ def test_row_counter(name, values, expected):
         ("birth_year", [1990, 2001, 1990, 1975], "of calendar years"),
         ("label", [1, 2, 1, 2], "of group codes"),
         ("seen", ["2020-01-31", "31.01.2020"] * 2, "of dates or times"),
+        ("Date Egg", [39397, 39402, 39402, 39401], "of dates or times"),
         ("remark", ["a", "b", "c", "d"], "of names or free text"),
         ("sex", ["f", "m", "f", "m"], ""),
         ("lipid", [17, 4, 17, 9], ""),

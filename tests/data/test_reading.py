@@ -115,7 +115,7 @@ def test_missing_numbers(read, spelling):
     [
         ('n,x,y\na,"1,200",3.5\nb,950,4\n', [1200, 950]),
         ("n;x;y\na;1.200;3,5\nb;950;4\n", [1200, 950]),
-        ("n;x;y\na;1,200;3,5\nb;950;4\n", [1.2, 950]),
+        ("n;x;y\na;1,200;3,5\nb;9;4\n", [1.2, 9]),
         ("\ufeffn;x;y\na;1\u00a0200,5;3\nb;\u22122;4\n", [1200.5, -2]),
         ("n,x,y\na,1.200,3\nb,3.400,4\n", [1.2, 3.4]),
         ("n,x,y\na,5%,3\nb,7.5%,4\n", [5, 7.5]),
@@ -133,6 +133,7 @@ REFUSED = {
     "point beside whole numbers": ("n\tx\na\t1.200\nb\t950\n", "ambiguous"),
     "late ambiguity": (LONG.replace(",", ";") + "z;1.200;2\n", "ambiguous"),
     "one mistyped mark": ("x\ty\n" + "8.123\t1\n" * 50 + "3,5\t2\n", "'3,5' in line 52"),
+    "one mark, two uses": ("n;x;y\na;960;0,5\nb;1,511;1,7\nc;819;2\n", "'1,511'.*ambiguous"),
     "two marks": ("n;x;y\na;1,5;3.5\nb;2,5;4\n", "'3.5' in line 2"),
     "two scales": ("n,x\na,50%\nb,20%\nc,0.3\n", "'0.3' in line 4"),
     "stray": (PLAIN.replace("2.5", "ca. 2"), "'x'.*'ca. 2' in line 3.*--exclude x.*--categorical"),
@@ -164,8 +165,9 @@ def test_ways_past_a_stray_cell(read, way_out):
     assert frame.to_dict("list") == {"x": ["1.5", "rotary", "3.1", "0.2"], "y": [2, 7, 4, 9]}
 
 
-def test_unlabelled_sums_are_dropped_but_south_dakota_is_not(read):
+def test_sums_are_dropped_but_south_dakota_is_not(read):
     assert len(read("x,y\n1,2\n2,7\n3,4\n4,1\n6,6\n16,20\n")) == 5
+    assert read("x,y\n1,2\n2,7\nTotal,9\n")["x"].tolist() == [1, 2]
     assert read(PLAIN + "SD,1,1\n").index[-1] == "SD"
 
 

@@ -1,7 +1,8 @@
 """Deciding a file's decimal mark, and turning columns of cells into numbers."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,7 @@ from stabilize.errors import InputError
 
 
 def decide_decimal_mark(
-    columns: Mapping[str, Iterable[str]], separator: str | None, notes: list[str]
+    columns: Mapping[str, Sequence[str]], separator: str | None, notes: list[str]
 ) -> str | None:
     """Find the decimal mark of columns of numbers; None if no cell has a point or a comma.
 
@@ -48,6 +49,8 @@ def decide_decimal_mark(
     mark, other = (",", ".") if votes[","] > votes["."] else (".", ",")
     # One mistyped 3,5 must not turn a thousand cells like 8.123 into thousands.
     if votes[mark] > n_doubtful[other] / 20:
+        for name, texts in columns.items():
+            _refuse_grouping_by_decimal_mark(name, texts, mark)
         return mark
     if not doubtful:
         return None
@@ -66,6 +69,21 @@ def decide_decimal_mark(
             "If it groups thousands, give --decimal ','."
         )
     return "."
+
+
+def _refuse_grouping_by_decimal_mark(name: str, texts: Sequence[str], mark: str) -> None:
+    """Stop at a column like 960, 819, 1,511 in a file whose other columns have decimal commas."""
+    marked = (text for text in texts if mark in text)
+    example = next(marked, "")
+    if not all(len(possible_marks(text)) == 2 for text in chain([example], marked)):
+        return
+    lengths = Counter(len(text) for text in texts if text.isdigit())
+    if max(lengths, default=0) == 3 and lengths[3] > lengths.total() / 2:
+        raise InputError(
+            f"{example!r} in column {name!r} is ambiguous: '{mark}' is the decimal mark elsewhere "
+            "in the file, but among these values it seems to group thousands. If it does, remove "
+            f"it from that column; if not, give --decimal '{mark}'."
+        )
 
 
 def to_numbers(column: pd.Series, mark: str, line_noun: str, notes: list[str]) -> pd.Series:

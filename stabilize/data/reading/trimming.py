@@ -49,7 +49,7 @@ def without_footer(cells: pd.DataFrame, line_noun: str, notes: list[str]) -> pd.
         is_footnote = FOOTNOTE.match(label) and ("text" in kinds or "number" not in kinds)
         is_summary = _SUMMARY.fullmatch(label) and "text" not in kinds
         # "Average" is a category if other rows have it too.
-        if is_summary and (cells.select_dtypes(object) == label).to_numpy().sum() > 1:
+        if is_summary and _count(cells, label) > 1:
             break
         if is_summary or is_footnote or (is_remark and (after_gap[at] or _PROSE.match(label))):
             start = at
@@ -62,6 +62,11 @@ def without_footer(cells: pd.DataFrame, line_noun: str, notes: list[str]) -> pd.
         f"{listed((repr(label[:40]) for label in reversed(labels[:n_dropped])), 3)}."
     )
     return cells.iloc[:-n_dropped]
+
+
+def _count(cells: pd.DataFrame, text: str) -> int:
+    is_text = [dtype.kind == "O" for dtype in cells.dtypes]
+    return int((cells.loc[:, is_text] == text).to_numpy().sum())
 
 
 def ends_with_sums(frame: pd.DataFrame) -> bool:
