@@ -1,0 +1,140 @@
+"""How often rows cluster together when both are drawn (Monti et al. 2003)."""
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import squareform
+
+from stabilize.compiled import kernel
+from stabilize.errors import InputError
+from stabilize.memory import describe_bytes, require_memory
+from stabilize.metrics.indices import membership
+from stabilize.metrics.summary import mean_of_known, ratio
+from stabilize.runs import NOT_DRAWN
+
+# The CDF is taken at 0, 0.01, ..., 1.
+CDF_POINTS = np.arange(101) / 100
+MOST_MATRIX_ROWS = 20_000
+
+
+def consensus_blocks(labels: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Count, for each row of `labels` and of `others`, the runs together and the runs both drawn.
+
+    Both are runs x rows of codes. Noise is together with nothing.
+    """
+    drawn = (labels != NOT_DRAWN).astype(np.float32).T @ (others != NOT_DRAWN).astype(np.float32)
+    together = np.zeros(drawn.shape, np.float32)
+    # Rows that are noise or not drawn get codes that differ between the two sides.
+    mine = np.ascontiguousarray(np.where(labels < 0, -1, labels).T, np.int32)
+    theirs = np.ascontiguousarray(np.where(others < 0, -2, others), np.int32)
+    _count_together(mine, theirs, together)
+    return together, drawn
+
+
+@kernel()
+def _count_together(mine: np.ndarray, theirs: np.ndarray, together: np.ndarray) -> None:
+    n_others = theirs.shape[1]
+    for start in range(0, n_others, 1024):  # a stripe of `theirs` stays in the cache
+        stop = min(start + 1024, n_others)
+        for row in range(len(mine)):
+            counts = together[row][start:stop]
+            for run in range(len(theirs)):
+                label = mine[row, run]
+                if label >= 0:
+                    stripe = theirs[run][start:stop]
+                    for other in range(len(stripe)):
+                        counts[other] += np.float32(stripe[other] == label)
+
+
+def consensus_matrix(labels: np.ndarray) -> np.ndarray:
+    """Rows x rows of consensus; NaN for two rows that were never drawn together."""
+    n_rows = labels.shape[1]
+    what, way_out = f"The consensus matrix of {n_rows:,} rows", "Ask for a sample of the rows."
+    if n_rows > MOST_MATRIX_ROWS:
+        raise InputError(
+            f"{what} would take {describe_bytes(8 * n_rows**2)}; the limit is "
+            f"{MOST_MATRIX_ROWS:,} rows. {way_out}"
+        )
+    require_memory(8 * n_rows**2, what, way_out)
+    matrix = np.empty((n_rows, n_rows))
+    for start in range(0, n_rows, 512):
+        rows = slice(start, start + 512)
+        together, drawn = consensus_blocks(labels[:, rows], labels[:, start:])
+        with np.errstate(invalid="ignore"):
+            block = np.divide(together, drawn, dtype=float)
+        matrix[rows, start:] = block
+        matrix[start:, rows] = block.T
+    np.fill_diagonal(matrix, np.where((labels != NOT_DRAWN).any(axis=0), 1.0, np.nan))
+    return matrix
+
+
+def consensus_distribution(labels: np.ndarray) -> tuple[np.ndarray, float, float]:
+    """Over all pairs of rows: the CDF at `CDF_POINTS`, the area under the CDF, and the PAC."""
+    histogram, totals = np.zeros(len(CDF_POINTS)), np.zeros(2)
+    for start in range(0, labels.shape[1], 128):
+        together, drawn = consensus_blocks(labels[:, start : start + 128], labels[:, start:])
+        _summarise_pairs(together, drawn, histogram, totals)
+    n_pairs = histogram.sum()
+    mean, pac = ratio(totals, n_pairs)
+    return ratio(np.cumsum(histogram), n_pairs), float(1 - mean), float(pac)
+
+
+@kernel()
+def _summarise_pairs(
+    together: np.ndarray, drawn: np.ndarray, histogram: np.ndarray, totals: np.ndarray
+) -> None:
+    """Add the pairs right of the diagonal to the histogram, the sum and the ambiguous count."""
+    total, ambiguous, never = 0.0, 0, 0
+    for row in range(len(together)):
+        for other in range(row + 1, together.shape[1]):
+            count, out_of = np.float64(together[row, other]), np.float64(drawn[row, other])
+            if count == 0:
+                never += out_of > 0
+            else:
+                percent = 100.0 * count / out_of  # exact when it is a whole number
+                histogram[int(np.ceil(percent))] += 1
+                total += percent
+                ambiguous += (percent > 10.0) & (percent < 90.0)
+    histogram[0] += never
+    totals[0] += total / 100.0
+    totals[1] += ambiguous
+
+
+def item_consensus(matrix: np.ndarray, clusters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's mean consensus with the other rows of each cluster, and each cluster's own mean."""
+    known = ~np.isnan(matrix)
+    np.fill_diagonal(known, False)
+    members = membership(clusters)
+    sums, counts = members @ np.where(known, matrix, 0.0), members @ known.astype(np.float32)
+    within = [(members @ totals.T).diagonal() for totals in (sums, counts)]
+    return ratio(sums, counts).T, ratio(*within)
+
+
+def consensus_clusters(matrix: np.ndarray, n_clusters: int) -> np.ndarray:
+    """Average linkage on 1 - consensus. Rows never drawn together are as far apart as the mean."""
+    distances = 1 - squareform(matrix, checks=False)
+    distances[np.isnan(distances)] = np.nan_to_num(mean_of_known(distances))
+    return fcluster(linkage(distances, "average"), n_clusters, "maxclust") - 1
+
+
+def extend_clusters(labels: np.ndarray, members: np.ndarray, clusters: np.ndarray) -> np.ndarray:
+    """Give every row the cluster whose sampled `members` it is most often together with."""
+    n_clusters, n_labels = int(clusters.max()) + 1, int(labels.max(initial=0)) + 1
+    # For each run, and each label from "not drawn" up: the members of each cluster under it.
+    under = np.zeros((len(labels), n_labels - NOT_DRAWN, n_clusters), np.float32)
+    np.add.at(
+        under,
+        (np.arange(len(labels))[:, None], labels[:, members].astype(int) - NOT_DRAWN, clusters),
+        1,
+    )
+    n_drawn = under[:, 1:].sum(axis=1)
+    under[:, :-NOT_DRAWN] = 0
+    assigned = np.empty(labels.shape[1], np.int32)
+    step = max(1, 2**18 // n_clusters)
+    for start in range(0, len(assigned), step):
+        block = labels[:, start : start + step]
+        together = np.zeros((block.shape[1], n_clusters), np.float32)
+        for run, counts in zip(block, under, strict=True):
+            together += counts.take(run.astype(np.intp) - NOT_DRAWN, axis=0)
+        drawn = (block != NOT_DRAWN).astype(np.float32).T @ n_drawn
+        assigned[start : start + step] = (together / np.maximum(drawn, 1)).argmax(axis=1)
+    return assigned

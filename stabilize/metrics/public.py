@@ -1,0 +1,98 @@
+"""The public face of the metrics: these take any labels, and code them for the others."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stabilize.errors import InputError
+from stabilize.metrics import agreement, consensus
+from stabilize.metrics.jaccard import Matches, match_clusters
+from stabilize.metrics.prediction import strength_record
+from stabilize.runs import NOT_DRAWN, as_vector, encode, encode_runs
+
+
+def compare_labels(a: Any, b: Any, metric: str) -> float:
+    """One index of agreement between two labelings, on the rows that both have.
+
+    Parameters
+    ----------
+    a, b
+        One label for each row. For homogeneity and completeness, `a` is the truth.
+    metric
+        "rand", "ari", "nmi", "ami", "homogeneity", "completeness", "v_measure",
+        "fowlkes_mallows", "variation_of_information" (in nats) or "element_centric".
+    """
+    return float(pairwise([as_vector(a), as_vector(b)], metric)[0, 1])
+
+
+def ari(a: Any, b: Any) -> float:
+    """The adjusted Rand index of two labelings."""
+    return compare_labels(a, b, "ari")
+
+
+def ami(a: Any, b: Any) -> float:
+    """The adjusted mutual information of two labelings, with the arithmetic mean."""
+    return compare_labels(a, b, "ami")
+
+
+def pairwise(runs: Any, metric: agreement.Metric = "ari") -> np.ndarray:
+    """Runs x runs of agreement, from runs x rows of labels.
+
+    `metric` is a name that `compare_labels` takes, or a function of two label arrays.
+    """
+    return agreement.pairwise_matrices(encode_runs(runs), [metric])[0]
+
+
+def pairwise_ari_ami(runs: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The ARI and AMI matrices of `pairwise`, from one pass over the runs."""
+    rand, information = agreement.pairwise_matrices(encode_runs(runs), ["ari", "ami"])
+    return rand, information
+
+
+def cluster_jaccard(reference: Any, runs: Any) -> pd.DataFrame:
+    """Runs x reference clusters: the Jaccard coefficient with the run's most similar cluster.
+
+    `runs` is one labeling or a matrix of them. A cluster absent from a run has NaN there.
+    """
+    matches, names = _match(reference, runs)
+    return pd.DataFrame(matches.jaccard, columns=names)
+
+
+def row_stability(reference: Any, runs: Any) -> np.ndarray:
+    """Each row's mean element-centric similarity between the reference and the runs."""
+    return _match(reference, runs)[0].row_stability
+
+
+def _match(reference: Any, runs: Any) -> tuple[Matches, pd.Index]:
+    codes, names = encode(reference)
+    is_single = not hasattr(runs, "columns") and len(runs) and np.ndim(next(iter(runs))) == 0
+    labels = encode_runs([runs] if is_single else runs)
+    if labels.shape[1] != len(codes):
+        raise InputError(f"The reference has {len(codes)} rows, and the runs {labels.shape[1]}.")
+    return match_clusters(codes, labels), names
+
+
+def prediction_strength(found: Any, predicted: Any) -> float:
+    """The share of pairs that `predicted` keeps together, in the worst cluster of `found`.
+
+    Parameters
+    ----------
+    found
+        The test half's own clustering.
+    predicted
+        The same rows, assigned by the training half's clustering.
+    """
+    labels = encode_runs([as_vector(found), as_vector(predicted)])
+    labels = labels[:, (labels != NOT_DRAWN).all(axis=0)]
+    return float(strength_record(labels[0], labels[1], np.full(labels.shape[1], -1), 0)[0])
+
+
+def consensus_matrix(runs: Any) -> np.ndarray:
+    """Rows x rows: the share of the runs that drew both rows that also put them together."""
+    return consensus.consensus_matrix(encode_runs(runs))
+
+
+def pac(runs: Any) -> float:
+    """The share of pairs of rows whose consensus lies strictly between 0.1 and 0.9."""
+    return consensus.consensus_distribution(encode_runs(runs))[2]

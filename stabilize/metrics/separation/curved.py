@@ -1,0 +1,71 @@
+"""Look for a gap between clusters of any shape, by how far rows lie from each of the two."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from stabilize.metrics.separation.straight import MOST_ROWS, NEIGHBOUR_SHARE, second_choices
+from stabilize.metrics.separation.valley import Profile, valley_z
+
+# Bands of equal width around a curved boundary differ in area, so only a deep gap counts.
+_DEPTH = 1 / 3
+_MOST_COLUMNS_FOR_TREES = 6
+
+
+def curved_gaps(
+    train: np.ndarray, test: np.ndarray, labels: np.ndarray, units: np.ndarray, n_clusters: int
+) -> np.ndarray:
+    """Clusters x clusters of z-scores for the neighbours a < b; NaN for other pairs."""
+    sizes = np.bincount(labels[labels >= 0], minlength=n_clusters)
+    z = np.full((n_clusters, n_clusters), np.nan)
+    if np.count_nonzero(sizes) < 2:
+        return z
+    kept = min(1.0, MOST_ROWS / sizes[sizes > 0].min())  # the rows come shuffled
+    n_train, n_test = int(kept * len(train)), int(kept * len(test))
+    labels = labels[:n_train]
+    distances = _distances_to_clusters(
+        np.vstack([train[:n_train], test[:n_test]]), labels, n_clusters
+    )
+    to_train, to_test = distances[:, :n_train].copy(), distances[:, n_train:]
+
+    choices = second_choices(to_train, labels)
+    np.fill_diagonal(choices, 0)
+    wanted = choices >= np.maximum(NEIGHBOUR_SHARE * choices.sum(axis=1, keepdims=True), 1)
+    for cluster in np.unique(labels[labels >= 0]):  # and always the one that comes closest
+        closest = to_train[:, labels == cluster].min(axis=1)
+        closest[cluster] = np.inf
+        wanted[cluster, closest.argmin()] = True
+    for a, b in np.argwhere(np.triu(wanted | wanted.T, 1)):
+        near, far = _profile(train, to_train, a, b), _profile(test, to_test, a, b)
+        z[a, b] = valley_z(near, far, labels, a, b, units, _DEPTH)
+    return z
+
+
+def _distances_to_clusters(points: np.ndarray, labels: np.ndarray, n_clusters: int) -> np.ndarray:
+    """Clusters x points: the distance to the nearest training row other than the point itself."""
+    distances = np.full((n_clusters, len(points)), np.inf)
+    norms = np.einsum("ij,ij->i", points, points)
+    for cluster in np.unique(labels[labels >= 0]):
+        members = np.flatnonzero(labels == cluster)[:MOST_ROWS]
+        if points.shape[1] <= _MOST_COLUMNS_FOR_TREES and len(members) > 200:
+            tree = KDTree(points[members])
+            distances[cluster] = tree.query(points)[0]
+            distances[cluster, members] = tree.query(points[members], k=2)[0][:, 1]
+            continue
+        doubled, nearest = -2 * points[members].T, distances[cluster]
+        for start in range(0, len(points), 256):
+            block = points[start : start + 256] @ doubled
+            block += norms[members]
+            itself = np.flatnonzero((members >= start) & (members < start + 256))
+            if len(members) > 1:
+                block[members[itself] - start, itself] = np.inf
+            nearest[start : start + 256] = block.min(axis=1)
+        distances[cluster] = np.sqrt(np.maximum(nearest + norms, 0))
+    return distances
+
+
+def _profile(points: np.ndarray, distances: np.ndarray, a: int, b: int) -> Profile:
+    """The rows to which no third cluster is nearer than the boundary of a and b."""
+    third = np.delete(distances, [a, b], axis=0).min(axis=0, initial=np.inf)
+    rows = np.flatnonzero(third >= (distances[a] + distances[b]) / 2).astype(np.int64)
+    score = distances[a, rows] - distances[b, rows]
+    return Profile(points, rows, score, score)

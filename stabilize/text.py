@@ -1,0 +1,24 @@
+"""Small pieces of English that messages and findings share."""
+
+import re
+from collections.abc import Iterable
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(value: object) -> str:
+    """A user's name with its control characters spelled out, so that it cannot steer a terminal."""
+    return _CONTROL.sub(lambda found: found.group().encode("unicode_escape").decode(), str(value))
+
+
+def count(n: int, noun: str) -> str:
+    """'1 row', '1,200 rows'."""
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def listing(items: Iterable[object], most: int = 6) -> str:
+    """'a, b and c', with the end of a long list counted instead of named."""
+    words = [str(item) for item in items]
+    if len(words) > most + 1:
+        words = [*words[:most], f"{len(words) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
