@@ -1,0 +1,125 @@
+"""How rows that a clusterer has not seen join its clusters."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.cluster import AgglomerativeClustering
+
+from stabilize.clusterers.fast_paths import Fit
+from stabilize.clusterers.space import Space
+from stabilize.data.dataset import Kind
+from stabilize.metrics.indices import centroids, cluster_sizes, membership
+from stabilize.runs import NOISE, encode
+
+# The names that `assign=` takes, and the words for the methods paragraph.
+RULES = {
+    "predict": "the fitted model's own prediction",
+    "centroid": "the nearest centroid",
+    "medoid": "the nearest medoid",
+    "average": "the smallest mean distance",
+    "farthest": "the smallest farthest distance",
+    "nearest": "the nearest row",
+    "neighbours": "a vote of the five nearest rows",
+}
+_BY_LINKAGE = {
+    "ward": "centroid",
+    "average": "average",
+    "complete": "farthest",
+    "single": "nearest",
+}
+
+
+def default_rule(clusterer: Any, space: Kind) -> str:
+    """The rule that extends the clusterer's own idea of a cluster."""
+    if space == "features" and hasattr(clusterer, "predict"):
+        return "predict"
+    if isinstance(clusterer, AgglomerativeClustering):
+        # Under a connectivity constraint, clusters follow the graph and can take any shape.
+        is_free = clusterer.connectivity is None
+        return _BY_LINKAGE.get(clusterer.linkage, "neighbours") if is_free else "neighbours"
+    return "medoid" if "medoid" in type(clusterer).__name__.lower() else "neighbours"
+
+
+def assign_rows(
+    rule: Any, fit: Fit, space: Space, model_input: Callable[[], Any]
+) -> tuple[np.ndarray, float]:
+    """Code the new rows of `space` by the fit's clusters.
+
+    Also returns their mean squared distance to the nearest centre; NaN if the model has none.
+    """
+    labels = fit.labels
+    if labels.max() < 0:
+        return np.full(space.test.shape[0], NOISE), np.nan
+    centres = centres_of(rule, fit, space)
+    nearest, error = (None, np.nan) if centres is None else space.nearest_centre(centres)
+    if not isinstance(rule, str):
+        if labels.min() == labels.max():  # classifiers refuse a single class
+            return np.zeros(space.test.shape[0], int), error
+        return clone(rule, safe=False).fit(space.train, labels).predict(space.test), error
+    if nearest is not None and (rule == "centroid" or (rule == "predict" and fit.model is None)):
+        return nearest, error
+    if rule == "predict":
+        return encode(fit.model.predict(model_input()), from_estimator=True)[0], error
+    return _BY_DISTANCE[rule](labels, space), error
+
+
+def centres_of(rule: Any, fit: Fit, space: Space) -> np.ndarray | None:
+    """The points that stand for the clusters in a centroid model."""
+    if space.kind != "features" or space.train is None:
+        return None
+    if rule == "centroid":
+        return centroids(space.train, fit.labels)
+    centres = getattr(fit.model, "cluster_centers_", fit.centres)
+    is_usable = isinstance(centres, np.ndarray) and centres.shape[1:] == space.train.shape[1:]
+    return centres if is_usable and space.metric == "euclidean" else None
+
+
+def _closest(scores: list[np.ndarray]) -> np.ndarray:
+    """The cluster with the lowest score, from blocks of clusters x rows."""
+    stacked = np.hstack(scores)
+    return np.where(np.isfinite(stacked).any(axis=0), stacked.argmin(axis=0), NOISE)
+
+
+def _by_medoid(labels: np.ndarray, space: Space) -> np.ndarray:
+    medoids = []
+    for cluster in range(int(labels.max()) + 1):
+        members = np.flatnonzero(labels == cluster)
+        totals = [block.sum(axis=1) for block in space.blocks_to(space.train[members], members)]
+        medoids.append(members[np.concatenate(totals).argmin()])
+    return _closest([block.T for block in space.blocks_to(space.test, np.array(medoids))])
+
+
+def _by_average(labels: np.ndarray, space: Space) -> np.ndarray:
+    members, sizes = membership(labels), cluster_sizes(labels)[:, None]
+    return _closest([(members @ block.T) / sizes for block in space.distance_blocks()])
+
+
+def _by_farthest(labels: np.ndarray, space: Space) -> np.ndarray:
+    order = np.argsort(labels, kind="stable")
+    starts = np.searchsorted(labels[order], np.arange(int(labels.max()) + 1))
+    blocks = space.distance_blocks()
+    return _closest([np.maximum.reduceat(block.take(order, 1), starts, 1).T for block in blocks])
+
+
+def _by_nearest(labels: np.ndarray, space: Space) -> np.ndarray:
+    nearest, counts = space.neighbours
+    return np.where(counts[:, 0], labels[nearest[:, 0]], NOISE)
+
+
+def _by_vote(labels: np.ndarray, space: Space) -> np.ndarray:
+    """Noise votes too. Of equal tallies, the one with the nearest voter wins."""
+    nearest, counts = space.neighbours
+    votes = np.where(counts, labels[nearest], NOISE)
+    tallies = ((votes[:, :, None] == votes[:, None, :]) & counts[:, None, :]).sum(axis=2)
+    return votes[np.arange(len(votes)), tallies.argmax(axis=1)]
+
+
+_BY_DISTANCE = {
+    "medoid": _by_medoid,
+    "average": _by_average,
+    "farthest": _by_farthest,
+    "nearest": _by_nearest,
+    "neighbours": _by_vote,
+}
