@@ -1,0 +1,7 @@
+"""The public analyses: they check the input, plan the runs, and hand results their data."""
+
+from stabilize.analysis.api import assess, compare, sweep
+from stabilize.analysis.elsewhere import from_labels
+from stabilize.analysis.outcome import downstream
+
+__all__ = ["assess", "compare", "downstream", "from_labels", "sweep"]

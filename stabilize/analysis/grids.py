@@ -1,0 +1,100 @@
+"""Name the candidates: by a grid's values, or as the user called them."""
+
+import math
+from collections.abc import Iterable, Mapping, Sized
+from itertools import islice, product
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from stabilize.clusterers.candidate import as_estimator, describe
+from stabilize.clusterers.function import FunctionClusterer
+from stabilize.clusterers.parameters import final_step, parameters_of, with_parameters
+from stabilize.errors import InputError
+from stabilize.text import listing
+
+MOST_CANDIDATES = 1000
+
+
+def expand_grid(
+    estimator: Any, grid: Any
+) -> tuple[dict[str, list[Any]], dict[Any, Any], dict[Any, dict[str, Any]]]:
+    """The grid with its values as keys show them; each key's estimator; each key's parameters."""
+    if not isinstance(grid, Mapping) or not grid:
+        raise InputError("The grid must be a dict of values, such as {'n_clusters': range(2, 11)}.")
+    values = {_full_name(estimator, name): _values(name, given) for name, given in grid.items()}
+    _check_count(math.prod(map(len, values.values())))
+    estimators, parameters = {}, {}
+    for combination in product(*values.values()):
+        key = tuple(map(_as_key, combination)) if len(values) > 1 else _as_key(combination[0])
+        if key in estimators:
+            raise InputError(f"The grid has {key!r} twice.")
+        parameters[key] = dict(zip(values, combination, strict=True))
+        estimators[key] = with_parameters(estimator, parameters[key])
+    shown = {name: list(map(_as_key, column)) for name, column in values.items()}
+    return shown, estimators, parameters
+
+
+def _check_count(n_candidates: int) -> None:
+    if n_candidates > MOST_CANDIDATES:
+        raise InputError(
+            f"There are {n_candidates:,} candidates, and the limit is {MOST_CANDIDATES:,}. Try a "
+            "coarse grid first, then a finer one around its best values."
+        )
+
+
+def _values(name: str, given: Any) -> list[Any]:
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise InputError(f"The grid needs a list of values for {name!r}, not {given!r}.")
+    _check_count(len(given) if isinstance(given, Sized) else 0)
+    values = [
+        v.item() if isinstance(v, np.generic) else v for v in islice(given, MOST_CANDIDATES + 1)
+    ]
+    if not values:
+        raise InputError(f"The grid has no values for {name!r}.")
+    return values
+
+
+def _as_key(value: Any) -> Any:
+    return value if isinstance(value, str | int | float | tuple | None) else describe(value)
+
+
+def _full_name(estimator: Any, name: str) -> str:
+    known = parameters_of(estimator)
+    if name in known or getattr(estimator, "takes_any_keyword", False):
+        return name
+    prefix, last = "", estimator
+    while isinstance(last, Pipeline):
+        prefix, last = f"{prefix}{last.steps[-1][0]}__", last[-1]
+    if prefix + name in known:
+        return prefix + name
+    raise InputError(
+        f"{describe(last)} has no parameter {name!r}. It has: "
+        f"{listing(parameters_of(last), 30) or 'none'}."
+    )
+
+
+def name_estimators(estimators: Any) -> dict[Any, Any]:
+    """A dict as it is; a list under the names of its classes and functions."""
+    if not isinstance(estimators, Mapping | list | tuple) or not estimators:
+        raise InputError("compare needs a dict of estimators, such as {'kmeans': KMeans(3)}.")
+    _check_count(len(estimators))
+    if isinstance(estimators, Mapping):
+        return {_as_key(key): as_estimator(estimator) for key, estimator in estimators.items()}
+    named = {}
+    for estimator in map(as_estimator, estimators):
+        last = final_step(estimator)
+        name = last.name if isinstance(last, FunctionClusterer) else type(last).__name__
+        if name in named:
+            raise InputError(f"Two estimators are called {name!r}. Name them with a dict.")
+        named[name] = estimator
+    return named
+
+
+def own_parameters(estimator: Any) -> dict[str, Any]:
+    """The plain settings of an estimator, for `Comparison.best_params`."""
+    plain = str | int | float | np.generic | None
+    return {
+        name: value for name, value in parameters_of(estimator).items() if isinstance(value, plain)
+    }

@@ -1,0 +1,112 @@
+"""Consensus clustering, read from runs that were already made."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import linear_sum_assignment
+
+from stabilize.lazy import lazy
+from stabilize.metrics import consensus
+from stabilize.results.verdicts import named
+from stabilize.runs import NOISE, NOT_DRAWN
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Consensus:
+    """How often pairs of rows cluster together (Monti et al. 2003).
+
+    Attributes
+    ----------
+    sample
+        The positions of the rows that the figures rest on: all, or a random 5,000 of more.
+    """
+
+    runs: np.ndarray
+    reference: np.ndarray
+    names: pd.Index
+    index: pd.Index
+    sample: np.ndarray
+
+    def matrix(self, rows: Any = None) -> np.ndarray:
+        """Rows x rows of consensus; NaN where two rows were never drawn together.
+
+        `rows` are positions, such as `sample`; by default all rows, up to 20,000.
+        """
+        return consensus.consensus_matrix(self.runs if rows is None else self.runs[:, rows])
+
+    @property
+    def pac(self) -> float:
+        """The share of pairs whose consensus lies strictly between 0.1 and 0.9."""
+        return self._distribution[2]
+
+    @property
+    def area(self) -> float:
+        """The area under the CDF. A sweep's table has its relative change, `delta_area`."""
+        return self._distribution[1]
+
+    @property
+    def cdf(self) -> pd.Series:
+        """The share of pairs with a consensus of at most 0, 0.01, ..., 1."""
+        index = pd.Index(consensus.CDF_POINTS, name="consensus")
+        return pd.Series(self._distribution[0], index, name="cdf")
+
+    @lazy
+    def labels(self) -> pd.Series:
+        """Average linkage on 1 - consensus, cut into as many clusters as the reference has.
+
+        Each takes the name of its reference cluster. Rows that most runs call noise get -1.
+        """
+        return pd.Series(named(self._codes, self.names, NOISE), self.index, name="consensus")
+
+    @property
+    def clusters(self) -> pd.Series:
+        """The mean consensus within each cluster of `labels`."""
+        within = self._item_consensus[1]
+        return pd.Series(within, self.names[: len(within)].rename("cluster"), name="consensus")
+
+    @property
+    def items(self) -> pd.DataFrame:
+        """Sampled rows x clusters of `labels`: the row's mean consensus with that cluster."""
+        items = self._item_consensus[0]
+        columns = self.names[: items.shape[1]].rename("cluster")
+        return pd.DataFrame(items, self.index[self.sample], columns)
+
+    def __repr__(self) -> str:
+        return (
+            f"Consensus of {len(self.runs):,} runs on {len(self.sample):,} of "
+            f"{len(self.index):,} rows: PAC {self.pac:.3f}"
+        )
+
+    @lazy
+    def _distribution(self) -> tuple[np.ndarray, float, float]:
+        return consensus.consensus_distribution(self.runs[:, self.sample])
+
+    @lazy
+    def _item_consensus(self) -> tuple[np.ndarray, np.ndarray]:
+        return consensus.item_consensus(self.matrix(self.sample), self._codes[self.sample])
+
+    @lazy
+    def _codes(self) -> np.ndarray:
+        found = consensus_codes(self.runs, self.sample, len(self.names))
+        overlap = np.zeros((len(self.names) + 1, len(self.names) + 1))
+        np.add.at(overlap, (found[self.sample], self.reference[self.sample]), 1)
+        renamed = linear_sum_assignment(overlap[:-1, :-1], maximize=True)[1]
+        return np.append(renamed, NOISE)[found]
+
+
+def consensus_codes(runs: np.ndarray, sample: np.ndarray, n_clusters: int) -> np.ndarray:
+    """Cluster the sampled rows by consensus, and assign the others."""
+    is_clustered = 2 * (runs >= 0).sum(axis=0) > (runs != NOT_DRAWN).sum(axis=0)
+    members = sample[is_clustered[sample]]
+    codes = np.full(runs.shape[1], NOISE)
+    if len(members) < 2 or n_clusters == 0:
+        return codes
+    clusters = consensus.consensus_clusters(
+        consensus.consensus_matrix(runs[:, members]), n_clusters
+    )
+    if len(sample) < len(codes):
+        codes = np.where(is_clustered, consensus.extend_clusters(runs, members, clusters), NOISE)
+    codes[members] = clusters
+    return codes
