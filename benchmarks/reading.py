@@ -14,7 +14,7 @@ import pandas as pd
 
 from stabilize import read_table
 
-REPEATS = 2
+REPEATS = 3
 
 
 def write_table(path: Path, megabytes: float, n_columns: int, with_gaps: bool) -> None:

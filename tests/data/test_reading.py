@@ -192,3 +192,9 @@ def test_round_trip(tmp_path_factory, rows, marks, encoding, name):
     pd.testing.assert_frame_equal(
         read_table(path), frame, rtol=1e-12, atol=1e-15, check_names=False
     )
+
+
+def test_short_line_in_a_large_file(read):
+    rows = f"{'r' * 500},1.5,2\n" * 11_000
+    notes = read(f"name,x,y\n{rows}short,2\n{rows[:5070]}").attrs["notes"]
+    assert "fewer fields in line 11002" in notes[0]

@@ -123,14 +123,13 @@ def _typed_columns(
         if name not in converted:
             converted[name] = _to_text(cells[name])
 
-    columns = {
-        name: converted.get(name, column) for name, column in cells.items() if name != id_column
-    }
     if empty := [name for name, column in converted.items() if column.isna().all()]:
         table.notes.append(f"Dropped {counted(len(empty), 'empty column')}: {listed(empty)}.")
-        for name in empty:
-            del columns[name]
-    return pd.DataFrame(columns, index=cells.index)
+    frame = cells.drop(columns=[*empty, *([] if id_column is None else [id_column])])
+    for name in converted.keys() - empty:
+        frame[name] = converted[name]
+    # pandas warns about a frame that was assembled from more than a hundred pieces.
+    return frame.copy() if len(converted) > 50 else frame
 
 
 def _holds_numbers(column: pd.Series, is_asked_for: bool) -> bool:

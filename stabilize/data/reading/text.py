@@ -9,6 +9,7 @@ from functools import partial
 from itertools import islice, zip_longest
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from stabilize.data.columns import has_identifier_name, has_saved_index_name
@@ -203,12 +204,18 @@ def _may_be_ragged(content: bytes, separator: str, cells: pd.DataFrame) -> bool:
     """Tell cheaply whether a large file is worth checking line by line; a small one always is."""
     if len(content) < _SMALL_FILE_BYTES:
         return True
-    if b'"' in content and content.count(b"\n") > cells.index[-1]:
+    if b'"' in content and _count(content, "\n") > cells.index[-1]:
         return True
     last = cells.iloc[:, -1]
-    unfinished = cells[last.isna() | (last == "")]
-    n_empty = (unfinished.isna() | unfinished.isin([""])).all(axis=1).sum()
-    if len(unfinished) == n_empty:
+    starts = cells.iloc[:, 0][last.isna() | (last == "")]
+    n_empty = (starts.isna() | (starts == "")).sum()
+    if len(starts) == n_empty:
         return False
     n_separators = (len(cells) - n_empty + 1) * (cells.shape[1] - 1)
-    return separator == SPACES or content.count(separator.encode()) < n_separators
+    return separator == SPACES or _count(content, separator) < n_separators
+
+
+def _count(content: bytes, character: str) -> int:
+    # Several times faster than bytes.count.
+    blocks = np.array_split(np.frombuffer(content, np.uint8), len(content) // 500_000 + 1)
+    return sum(int(np.count_nonzero(block == ord(character))) for block in blocks)

@@ -20,6 +20,10 @@ _FURTHER_SUMMARY = re.compile(r"s\.?d\.?|sem?|std\.? ?(dev)?|min|max|n|count", r
 
 def without_empty_cells(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """Drop the rows and columns that hold nothing."""
+    # In most large files, one complete column shows that no row is empty, and one row likewise.
+    edges = [cells.iloc[:, -1], cells.iloc[0]] if cells.size else []
+    if edges and not any((edge.isna() | (edge == "")).any() for edge in edges):
+        return cells
     is_empty = cells.isna().to_numpy(copy=True)
     for at in np.flatnonzero(cells.dtypes == np.dtype(object)):
         is_empty[:, at] |= cells.iloc[:, at].to_numpy() == ""
