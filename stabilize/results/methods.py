@@ -44,7 +44,12 @@ def comparison_methods(comparison: "Comparison") -> str:
             for name, values in comparison.grid.items()
         )
         opening = f"We clustered {data} with {_estimator(results[0])} and its variants, varying {'; '.join(varied)}."
-        rule = "by the number of {0} clusters less half the number of the others"
+        rule = "by the number of reproducible clusters less half the number of the others"
+        if any(result.gap_evidence is not None for result in results):
+            rule = (
+                "by a score to which each reproducible cluster added its separation, limited to "
+                "between -0.5 and 1, and each other cluster -0.5"
+            )
         if any((result.codes < 0).any() for result in results):
             rule += " (if positive, times the share of rows that are not noise)"
         rule += ", with fewer clusters preferred on a tie"

@@ -13,7 +13,7 @@ from stabilize.results.verdicts import REPRODUCIBLE
 N_REPLICATES = 200
 # A candidate is a near-tie when it does as well as the winner in this share of the replicates.
 _NEAR_TIE = 0.05
-_COST_OF_UNCONFIRMED = 0.5
+_LEAST_POINTS = -0.5
 STRENGTH_THRESHOLD = 0.8
 
 
@@ -87,16 +87,18 @@ def _standing(result: Stability, run_weights: np.ndarray, split_weights: np.ndar
     jaccard = np.full((len(run_weights), len(result.names)), np.nan)
     if result.settings.deciding:
         jaccard = weighted_means(run_weights[:, result.main_runs.numbers], result.matches.jaccard)
-    passing = (jaccard >= REPRODUCIBLE) & ~figures["reproducible"].isna()
-    evidence = result.gap_evidence
-    if evidence is not None:
-        passing &= weakest_gaps(evidence, split_weights[:, evidence.trials // 2])[0] >= SEPARATED
-    # Exactly the table's verdicts, whatever the order of summation did to a value at a threshold.
-    passing[0] = figures["reproducible" if evidence is None else "confirmed"].to_numpy(
-        bool, na_value=False
-    )
+    reproducible = (jaccard >= REPRODUCIBLE) & ~figures["reproducible"].isna()
+    # Exactly the table's verdicts, whatever the order of summation does at a threshold.
+    reproducible[0] = figures["reproducible"].to_numpy(bool, na_value=False)
+    gaps = np.full(jaccard.shape, SEPARATED)
+    if (evidence := result.gap_evidence) is not None:
+        gaps = weakest_gaps(evidence, split_weights[:, evidence.trials // 2])[0]
+        gaps[0] = figures["separation"]
+    passing = reproducible & (gaps >= SEPARATED)
     n_passing, n_rows = passing.sum(axis=1), len(result.codes)
-    score = n_passing - _COST_OF_UNCONFIRMED * (len(result.names) - n_passing)
+    # A weak gap earns a part of a point, so that the choice does not jump at the threshold.
+    points = np.clip(gaps / SEPARATED, _LEAST_POINTS, 1)
+    score = np.where(reproducible, points, _LEAST_POINTS).sum(axis=1)
     # Scaled by the rows that are clustered, so that nothing wins by calling the rest noise.
     score = np.minimum(score, score * (result.sizes.sum() / n_rows))
     return Standing(

@@ -27,7 +27,7 @@ def curved_gaps(
     )
     to_train, to_test = distances[:, :n_train].copy(), distances[:, n_train:]
 
-    choices = second_choices(to_train, labels)
+    choices = second_choices(to_train, labels, 0.0)
     np.fill_diagonal(choices, 0)
     wanted = choices >= np.maximum(NEIGHBOUR_SHARE * choices.sum(axis=1, keepdims=True), 1)
     for cluster in np.unique(labels[labels >= 0]):  # and always the one that comes closest

@@ -7,7 +7,7 @@ import numpy as np
 from stabilize.metrics.summary import weighted_means
 
 # Set by simulation on structureless data: see docs/separation.md. Not a normal quantile.
-SEPARATED = 1.5
+SEPARATED = 1.0
 FEWEST_GROUPS = 6
 MOST_CLUSTERS = 200
 # No single trial counts for more, so that a few cannot carry the rest.

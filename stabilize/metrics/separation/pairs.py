@@ -97,8 +97,8 @@ def _list_pairs(z: np.ndarray, confused_with: np.ndarray) -> np.ndarray:
             merged = confused_with[a] == b or confused_with[b] == a  # then neither shows a gap
             if merged or not (np.isnan(z[0, a, b]) and np.isnan(z[1, a, b])):
                 pairs[n_pairs, 0], pairs[n_pairs, 1] = a, b
-                for view in range(2):
-                    if not (merged or np.isnan(z[view, a, b])):
-                        pairs[n_pairs, 2 + view] = z[view, a, b]
+                if not merged:  # a view that was not taken repeats the other, or shows nothing
+                    pairs[n_pairs, 2] = 0.0 if np.isnan(z[0, a, b]) else z[0, a, b]
+                    pairs[n_pairs, 3] = z[0, a, b] if np.isnan(z[1, a, b]) else z[1, a, b]
                 n_pairs += 1
     return pairs[:n_pairs]

@@ -10,7 +10,9 @@ MOST_ROWS = 1000
 # A cluster is a neighbour when it is the second choice of this share of another's rows.
 NEIGHBOUR_SHARE = 0.1
 _LEAST_IN_PRISM = 0.25
-_FISHER_STEPS = 4
+# A row is at the boundary when its own squared distance is this share of its second choice's.
+_AT_THE_BOUNDARY = 0.6
+_FISHER_STEPS = 5
 
 
 @kernel()
@@ -39,7 +41,8 @@ def straight_gaps(
     to_train = _distances_to(centres, sizes, train)
     to_test = _distances_to(centres, sizes, test)
     between = _distances_to(centres, sizes, centres)
-    choices = second_choices(to_train, labels)
+    choices = second_choices(to_train, labels, 0.0)
+    contacts = second_choices(to_train, labels, _AT_THE_BOUNDARY)
 
     roundness = 1.0
     for a in range(n_clusters):
@@ -52,7 +55,7 @@ def straight_gaps(
             if len(neighbours):
                 certain, possible = neighbours[a, b] > 0, False
             else:
-                certain = _is_nearest(between, a, b) or _is_nearest(between, b, a)
+                certain = _is_close(between, contacts, a, b) or _is_close(between, contacts, b, a)
                 possible = share >= NEIGHBOUR_SHARE
             if not (certain or possible):
                 continue
@@ -102,8 +105,11 @@ def _distances_to(centres: np.ndarray, sizes: np.ndarray, points: np.ndarray) ->
 
 
 @kernel()
-def second_choices(distances: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """How many rows of cluster a have b as the nearest other; on the diagonal, a as the nearest."""
+def second_choices(distances: np.ndarray, labels: np.ndarray, closeness: float) -> np.ndarray:
+    """How many rows of cluster a have b as the nearest other; on the diagonal, a as the nearest.
+
+    Off the diagonal, a row counts only if its distance to a is `closeness` times that to b.
+    """
     choices = np.zeros((len(distances), len(distances)), np.float64)
     for row in range(len(labels)):
         own, other, nearest = labels[row], -1, np.inf
@@ -112,17 +118,20 @@ def second_choices(distances: np.ndarray, labels: np.ndarray) -> np.ndarray:
                 if cluster != own and distances[cluster, row] < nearest:
                     other, nearest = cluster, distances[cluster, row]
             choices[own, own] += distances[own, row] <= nearest
-            if other >= 0:
+            if other >= 0 and distances[own, row] >= closeness * nearest:
                 choices[own, other] += 1
     return choices
 
 
 @kernel()
-def _is_nearest(between: np.ndarray, a: int, b: int) -> bool:
-    n_nearer = 0
+def _is_close(between: np.ndarray, contacts: np.ndarray, a: int, b: int) -> bool:
+    """Whether b has the centre nearest to a's, or a third of a's rows at a boundary."""
+    n_nearer = n_contacts = 0.0
     for cluster in range(len(between)):
-        n_nearer += cluster != a and between[cluster, a] < between[b, a]
-    return n_nearer == 0
+        if cluster != a:
+            n_nearer += between[cluster, a] < between[b, a]
+            n_contacts += contacts[a, cluster]
+    return n_nearer == 0 or contacts[a, b] >= max(n_contacts / 3, 3.0)
 
 
 @kernel()
@@ -172,7 +181,7 @@ def _fisher_direction(
     for column in range(n_columns):
         vectors[residual, column] = vectors[step, column] = centres[b, column] - centres[a, column]
     size = start = _dot(vectors, residual, vectors, residual)
-    ridge = RIDGE * scatter / max(n_pair, 1) + 1e-12 * start
+    ridge = scatter / max(n_pair, 1) + 1e-12 * start
     for _ in range(_FISHER_STEPS):
         for column in range(n_columns):
             vectors[image, column] = ridge * vectors[step, column]
@@ -195,9 +204,6 @@ def _fisher_direction(
             vectors[step, column] *= size / previous
             vectors[step, column] += vectors[residual, column]
     return vectors
-
-
-RIDGE = 1.0
 
 
 @kernel()

@@ -14,10 +14,12 @@ from stabilize.compiled import REORDER_SUMS, kernel
 # Scores are binned so that the two clusters' means lie this many bins apart.
 _SPAN = 32
 _N_BINS = 3 * _SPAN
-_WIDTHS = (3, 5, 8, 11, 14)
+_WIDTHS = (4, 8, 11, 14)
 # The middle of the gap must leave this share of each cluster on its own side.
 _OWN_SIDE = 0.75
+_SMOOTHING = 40.0  # in bins, for a cluster of one row
 _FEWEST_TOUCHING, _MOST_TOUCHING = 10, 30
+_MOSTLY_IN_LINE = 0.7
 
 
 class Profile(NamedTuple):
@@ -67,7 +69,7 @@ def valley_z(
     # Cumulative counts for a, b and all rows, with each row spread over nearby bins, so that
     # the choice of windows follows the shape and not single rows.
     totals = np.zeros((3, _N_BINS + 1), np.float64)
-    blur = 1 + int(BLUR / np.sqrt(min(n_a, n_b)))
+    blur = 1 + int(_SMOOTHING / np.sqrt(min(n_a, n_b)))
     for i in range(len(train.rows)):
         position = min(max((train.score[i] - origin) / bin_width, 0.0), _N_BINS - 1.0)
         label = labels[train.rows[i]]
@@ -91,14 +93,10 @@ def valley_z(
     reach = _lateral_reach(train, touching)
     if (
         n_in_gap < _MOST_TOUCHING
-        and _share_in_line(train, windows, length, touching, reach) >= INLINE
+        and _share_in_line(train, windows, length, touching, reach) >= _MOSTLY_IN_LINE
     ):
         return z  # they touch along most of their breadth, and the recount would only add noise
     return min(z, _count(test, windows, length, units, depth, train, touching, reach))
-
-
-BLUR = 20.0
-INLINE = 0.5
 
 
 @kernel()
@@ -184,13 +182,20 @@ def _count(
             counts[window, units[test.rows[i]] if len(units) else 0] += 1
     z = np.inf
     for peak in (0, 2):
-        excess = independent = grouped = 0.0
+        excess = independent = grouped = largest = 0.0
         for unit in range(n_units):
             difference = depth * counts[peak, unit] - counts[1, unit]
             excess += difference
             independent += depth**2 * counts[peak, unit] + counts[1, unit]
-            grouped += difference**2 if len(units) else 0.0
-        z = min(z, excess / np.sqrt(max(independent, grouped, 1e-9)))
+            if len(units):
+                grouped += difference**2
+                largest = max(largest, difference)
+        if grouped > independent:
+            # Groups vary more than their rows would. Any one group is a clump of its own, so
+            # the most favourable one is not counted.
+            z = min(z, (excess - largest) / np.sqrt(max(grouped - largest**2, 1.0)))
+        else:
+            z = min(z, excess / np.sqrt(max(independent, 1e-9)))
     return z
 
 
