@@ -8,6 +8,7 @@ from sklearn.base import clone
 from sklearn.cluster import AgglomerativeClustering
 
 from stabilize.clusterers.fast_paths import Fit
+from stabilize.clusterers.parameters import is_medoid_model
 from stabilize.clusterers.space import Space
 from stabilize.data.dataset import Kind
 from stabilize.metrics.indices import centroids, cluster_sizes, membership
@@ -39,7 +40,7 @@ def default_rule(clusterer: Any, space: Kind) -> str:
         # Under a connectivity constraint, clusters follow the graph and can take any shape.
         is_free = clusterer.connectivity is None
         return _BY_LINKAGE.get(clusterer.linkage, "neighbours") if is_free else "neighbours"
-    return "medoid" if "medoid" in type(clusterer).__name__.lower() else "neighbours"
+    return "medoid" if is_medoid_model(clusterer) else "neighbours"
 
 
 def assign_rows(

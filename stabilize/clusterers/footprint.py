@@ -4,7 +4,7 @@ from typing import Any
 
 from sklearn import cluster
 
-from stabilize.clusterers.parameters import expected_input, final_step
+from stabilize.clusterers.parameters import expected_input, final_step, is_medoid_model
 
 
 def quadratic_bytes(clusterer: Any, n_rows: int, *, is_sparse: bool = False) -> float:
@@ -24,7 +24,7 @@ def quadratic_bytes(clusterer: Any, n_rows: int, *, is_sparse: bool = False) -> 
     elif isinstance(model, cluster.HDBSCAN):
         is_brute = model.algorithm == "brute" or model.metric in ("cosine", "correlation")
         matrices = 2 if is_brute or is_sparse else 0
-    elif "medoid" in type(model).__name__.lower():
+    elif is_medoid_model(model):
         matrices = 1.1
     if expected_input(model) != "features":
         matrices = 0 if is_sparse else matrices + 2  # the draw's slice, and the fit's own copy

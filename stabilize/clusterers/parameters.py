@@ -107,7 +107,14 @@ def uses_its_seed(clusterer: Any) -> bool:
         return isinstance(clusterer.init, str) or callable(clusterer.init)
     if isinstance(clusterer, mixture.GaussianMixture):
         return any(getattr(clusterer, name) is None for name in _MIXTURE_STARTS)
+    if is_medoid_model(clusterer) and getattr(clusterer, "init", "random") in ("build", "first"):
+        return "faster" in getattr(clusterer, "method", "")  # those visit the rows in random order
     return bool(seeds_of(clusterer))
+
+
+def is_medoid_model(clusterer: Any) -> bool:
+    """By name, because the packages that have one are optional."""
+    return "medoid" in type(clusterer).__name__.lower()
 
 
 def final_step(estimator: Any) -> Any:

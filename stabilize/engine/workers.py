@@ -84,7 +84,7 @@ def _finished_batches(work: Work, tasks: Sequence[Any], workload: Workload, n_jo
     if hasattr(backend, "client") and n_jobs != 1:
         from stabilize.engine.cluster import run_on_dask
 
-        n_workers = backend.effective_n_jobs(n_jobs)
+        n_workers = max(1, sum(backend.client.nthreads().values()))  # more may yet join
         yield from run_on_dask(
             backend.client, run_batch, work, _batches(tasks, workload, n_workers)
         )

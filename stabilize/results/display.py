@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import pandas as pd
 
 from stabilize.metrics.separation.evidence import SEPARATED
+from stabilize.results.context import Origin
 from stabilize.results.findings import against_threshold
 from stabilize.results.verdicts import REPRODUCIBLE
 from stabilize.text import count, listing, printable
@@ -46,8 +47,12 @@ def with_error(value: float, error: float, threshold: float = float("inf")) -> s
     return against_threshold(value, threshold) + ("" if pd.isna(error) else f" ({error:.3f})")
 
 
+def _account(origin: Origin | None) -> list[str]:
+    return [] if origin is None else [origin.used, *origin.left_out]
+
+
 def stability_blocks(result: "Stability") -> list[Block]:
-    blocks: list[Block] = [result.finding]
+    blocks: list[Block] = [_account(result.origin), result.finding]
     if len(clusters := result.clusters):
         blocks.append(
             _cluster_table(
@@ -138,7 +143,7 @@ def comparison_blocks(comparison: "Comparison") -> list[Block]:
             )
             figures.append(f"{words}: {listing(values, 20)}.")
     notes = [f"Note: {note}" for note in comparison.notes]
-    return [comparison.finding, Table(header, rows), figures, notes]
+    return [_account(comparison.origin), comparison.finding, Table(header, rows), figures, notes]
 
 
 def as_text(blocks: list[Block]) -> str:

@@ -1,0 +1,139 @@
+"""A complete default analysis, every table read, against the bare scikit-learn refits.
+
+The baseline makes the same number of fits on the same sizes of draw under joblib, on all cores
+with warm workers and one inner thread, and computes no statistics.
+
+    python benchmarks/speed.py            # everything: about 15 minutes
+    python benchmarks/speed.py iris ward  # the cases with these words in their names
+"""
+
+import sys
+import time
+import warnings
+from typing import NamedTuple
+
+import joblib
+import numpy as np
+from measure import PeakMemory, read_every_table
+from sklearn import datasets
+from sklearn.base import clone
+from sklearn.cluster import HDBSCAN, AgglomerativeClustering, KMeans
+from sklearn.mixture import GaussianMixture
+from sklearn.preprocessing import scale
+
+import stabilize
+
+
+class Case(NamedTuple):
+    estimator: object
+    data: object
+    target: float
+    ks: object = None  # a sweep over these, or else `assess`
+    options: dict = {}  # noqa: RUF012
+
+
+def blobs(n_rows, n_columns, n_centres, spread, dtype=float):
+    X, _ = datasets.make_blobs(
+        n_rows, n_columns, centers=n_centres, cluster_std=spread, random_state=0
+    )
+    return X.astype(dtype)
+
+
+def digits():
+    return datasets.load_digits().data
+
+
+KMEANS, TWO_TO_TEN = KMeans(n_init=10), range(2, 11)
+SHORT = {"perturbations": ["bootstrap"], "n_resamples": 20, "n_splits": 5}
+CASES = {
+    "kmeans iris 150 x 4": Case(KMEANS, lambda: datasets.load_iris().data, 10, TWO_TO_TEN),
+    "kmeans blobs 350 x 4": Case(KMEANS, lambda: blobs(350, 4, 3, 3), 10, TWO_TO_TEN),
+    "kmeans cancer 569 x 30": Case(
+        KMEANS, lambda: scale(datasets.load_breast_cancer().data), 4, TWO_TO_TEN
+    ),
+    "kmeans digits 1,797 x 64": Case(KMEANS, digits, 4, TWO_TO_TEN),
+    "kmeans large 200,000 x 20": Case(
+        KMeans(8, n_init=10), lambda: blobs(200_000, 20, 8, 10), 2.5, None, SHORT
+    ),
+    "ward digits 1,797 x 64": Case(AgglomerativeClustering(), digits, 10, TWO_TO_TEN),
+    "average digits 1,797 x 64": Case(
+        AgglomerativeClustering(linkage="average"), digits, 10, TWO_TO_TEN
+    ),
+    "other gmm 5,000 x 20": Case(GaussianMixture(8), lambda: blobs(5000, 20, 8, 8), 0.85),
+    "other hdbscan 3,000 x 10": Case(HDBSCAN(25, copy=True), lambda: blobs(3000, 10, 6, 2), 0.85),
+    "untuned wide 128 x 1,000": Case(KMEANS, lambda: blobs(128, 1000, 3, 20), 1, TWO_TO_TEN),
+    "untuned tall 20,000 x 20": Case(KMEANS, lambda: blobs(20_000, 20, 6, 6), 1, TWO_TO_TEN, SHORT),
+    "untuned float32 5,000 x 50": Case(
+        KMEANS, lambda: blobs(5000, 50, 5, 8, np.float32), 1, TWO_TO_TEN, SHORT
+    ),
+    "untuned k=30 3,000 x 10": Case(KMeans(30, n_init=10), lambda: blobs(3000, 10, 30, 2), 1),
+}
+
+
+def fit(estimator, X, rows):
+    estimator.fit_predict(X[rows])
+
+
+def bare_fits(case, X, result):
+    """One (estimator, rows) for every fit that the analysis stands for."""
+    first = result if case.ks is None else result[case.ks[0]]
+    rng, everything = np.random.default_rng(0), np.arange(len(X))
+    draws = [(everything, {})]
+    for name, runs in first.runs.items():
+        draws += [
+            (everything[drawn], {"n_init": 1} if name == "init" else {}) for drawn in runs.drawn
+        ]
+    draws += [(np.sort(rng.permutation(len(X))[::2]), {}) for _ in range(2 * first.splits.n_splits)]
+    grid = [{}] if case.ks is None else [{"n_clusters": k} for k in case.ks]
+    return [
+        (clone(case.estimator).set_params(**parameters, **changes), rows)
+        for rows, changes in draws
+        for parameters in grid
+    ]
+
+
+def baseline_seconds(X, fits):
+    with joblib.parallel_config("loky", inner_max_num_threads=1), joblib.Parallel(-1) as parallel:
+        parallel(joblib.delayed(fit)(fits[0][0], X, np.arange(100)) for _ in range(20))
+        start = time.perf_counter()
+        parallel(joblib.delayed(fit)(estimator, X, rows) for estimator, rows in fits)
+        return time.perf_counter() - start
+
+
+def analyse(case, X, **changes):
+    options = {"random_state": 0, "progress": False} | case.options | changes
+    start = time.perf_counter()
+    if case.ks is None:
+        result = stabilize.assess(case.estimator, X, **options)
+    else:
+        result = stabilize.sweep(case.estimator, X, {"n_clusters": case.ks}, **options)
+    read_every_table(result)
+    return result, time.perf_counter() - start
+
+
+def main(words):
+    warnings.simplefilter("ignore")
+    print(
+        f"{'':28} {'fits':>5} {'bare s':>7} {'ours s':>7} {'ratio':>6} {'target':>6} {'peak MB':>8}"
+    )
+    for name, case in CASES.items():
+        if words and not any(word in name for word in words):
+            continue
+        X = case.data()
+        analyse(case, X[:2000], n_resamples=4, n_splits=4, n_jobs=joblib.cpu_count())  # warm up
+        with PeakMemory() as memory:
+            result, ours = analyse(case, X)
+        fits = bare_fits(case, X, result)
+        bare = baseline_seconds(X, fits)
+        if bare < 10:  # short timings are noisy, so both sides get the best of three
+            ours = min(ours, *(analyse(case, X)[1] for _ in range(2)))
+            bare = min(bare, *(baseline_seconds(X, fits) for _ in range(2)))
+        print(
+            f"{name:28} {len(fits):5} {bare:7.2f} {ours:7.2f} {bare / ours:5.2f}x "
+            f"{case.target:5}x {memory.peak / 1e6:8.0f}{'' if bare / ours >= case.target else '  MISSED'}",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,139 @@
+"""The commands. Their work is imported on use, so that `--help` answers at once."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import App, Group, Parameter
+
+from stabilize import __version__
+from stabilize.cli.flags import Data, Names, Reading, Request, Running
+
+app = App(
+    name="stabilize",
+    help="Find out which of your clusters are reproducible, and which are real.",
+    version=__version__,
+    default_parameter=Parameter(negative=(), show_default=False),
+    group_arguments=Group("Input", sort_key=-1),
+    group_parameters=Group("Clustering", sort_key=0),
+)
+_READING, _DATA, _RUNNING = Reading(), Data(), Running()
+
+
+@app.command(sort_key=0)
+def assess(
+    file: Path,
+    /,
+    *,
+    k: Annotated[int | None, Parameter(name=["-k", "--clusters"])] = None,
+    algorithm: str | None = None,
+    param: Names = (),
+    labels: str | None = None,
+    data: Data = _DATA,
+    running: Running = _RUNNING,
+    reading: Reading = _READING,
+) -> None:
+    """Give every cluster a verdict.
+
+    Parameters
+    ----------
+    file
+        CSV, TSV or other text (gzipped or not), xlsx, Parquet, .npy, GCT or .h5ad.
+    k
+        The number of clusters.
+    algorithm
+        kmeans (the default; average for distances), ward, average, complete, single, gmm,
+        spectral, dbscan, hdbscan, pam, leiden, or an import path such as sklearn.cluster.Birch.
+    param
+        NAME=VALUE for the algorithm, such as eps=0.3.
+    labels
+        A column with your own clustering, to be scored under its own names.
+    """
+    from stabilize.cli import analyses
+
+    analyses.assess(Request(file, reading, data, running, labels), algorithm, k, param)
+
+
+@app.command(sort_key=1)
+def sweep(
+    file: Path,
+    /,
+    *,
+    k: Annotated[str | None, Parameter(name=["-k", "--clusters"])] = None,
+    algorithm: str | None = None,
+    param: Names = (),
+    data: Data = _DATA,
+    running: Running = _RUNNING,
+    reading: Reading = _READING,
+) -> None:
+    """Choose the number of clusters or another parameter, or find that there are no clusters.
+
+    Parameters
+    ----------
+    file
+        As for assess.
+    k
+        The numbers of clusters, as 2:10 (both ends included) or 2,4,8.
+    algorithm
+        As for assess.
+    param
+        NAME=VALUE to fix a parameter; resolution=0.2,0.5,1 or eps=0.1:0.5:0.1 to vary it.
+    """
+    from stabilize.cli import analyses
+
+    analyses.sweep(Request(file, reading, data, running), algorithm, k, param)
+
+
+@app.command(sort_key=2)
+def compare(
+    file: Path,
+    /,
+    *,
+    k: Annotated[int | None, Parameter(name=["-k", "--clusters"])] = None,
+    algorithms: Names = (),
+    param: Names = (),
+    data: Data = _DATA,
+    running: Running = _RUNNING,
+    reading: Reading = _READING,
+) -> None:
+    """Rank algorithms on identical draws.
+
+    Parameters
+    ----------
+    file
+        As for assess.
+    k
+        The number of clusters, for the algorithms that take one.
+    algorithms
+        Names as for assess. By default kmeans, ward, gmm and hdbscan; for distances average,
+        complete and hdbscan.
+    param
+        ALGORITHM.NAME=VALUE, such as hdbscan.min_cluster_size=20.
+    """
+    from stabilize.cli import analyses
+
+    analyses.compare(Request(file, reading, data, running), algorithms, k, param)
+
+
+@app.command(sort_key=3)
+def report(
+    result: Path,
+    /,
+    *,
+    out: Annotated[Path | None, Parameter(group="Output")] = None,
+    force: Annotated[bool, Parameter(group="Output")] = False,
+) -> None:
+    """Write the report of a saved result, without the data and without running anything.
+
+    Parameters
+    ----------
+    result
+        A saved result, or the folder that holds it.
+    out
+        An .html file, or a folder for the tables and figures too. By default an .html file
+        beside the result, with its name.
+    force
+        Overwrite what is there.
+    """
+    from stabilize.cli import output
+
+    output.report_saved(result, out, force=force)

@@ -1,0 +1,154 @@
+"""The flags that the analysis commands share. Their docstrings are the help text."""
+
+from contextvars import ContextVar
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Group, Parameter
+
+Names = Annotated[tuple[str, ...], Parameter(consume_multiple=True)]
+Counted = Annotated[int, Parameter(show_default=True)]
+# The command as typed, for the report to quote.
+ARGUMENTS: ContextVar[list[str]] = ContextVar("arguments")
+
+
+@Parameter(name="*", group=Group("Reading the file", sort_key=3))
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """How to read the file, where that is not worked out by itself.
+
+    Parameters
+    ----------
+    sep
+        The character between fields, or "tab" or "space".
+    decimal
+        The decimal mark.
+    encoding
+        The encoding of a text file.
+    header_row
+        The line with the column names, counted from 1; 0 if there is none.
+    sheet
+        A workbook's sheet, by name or number.
+    id
+        The column that names the rows.
+    embedding
+        In an .h5ad file, the obsm key to cluster (X_pca by default), or X.
+    """
+
+    sep: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    header_row: int | None = None
+    sheet: str | None = None
+    id: str | None = None
+    embedding: str | None = None
+
+
+@Parameter(name="*", group=Group("What to cluster", sort_key=1))
+@dataclass(frozen=True, kw_only=True)
+class Data:
+    """What to cluster, and how to prepare it.
+
+    Parameters
+    ----------
+    columns
+        Use exactly these columns.
+    exclude
+        Leave these columns out.
+    categorical
+        Take these columns as categories. Implies --metric gower.
+    transpose
+        Cluster the columns, as for an expression table with genes in rows.
+    distances
+        The file is a square matrix of distances.
+    impute
+        Fill missing values with the column's mean within each draw.
+    drop_missing
+        Drop incomplete rows, however many there are.
+    no_scale
+        Do not standardise the columns.
+    pca
+        Cluster this many principal components, refitted on each draw.
+    metric
+        euclidean (the default), manhattan, cosine, correlation, or gower for mixed columns.
+    truth
+        A column of known classes to score the clusters against.
+    outcome
+        A column to predict with and without the clusters.
+    groups
+        A column, such as the donor, whose groups are resampled whole.
+    strata
+        A column within whose values rows are resampled.
+    """
+
+    columns: Names = ()
+    exclude: Names = ()
+    categorical: Names = ()
+    transpose: bool = False
+    distances: bool = False
+    impute: bool = False
+    drop_missing: bool = False
+    no_scale: bool = False
+    pca: int | None = None
+    metric: str | None = None
+    truth: str | None = None
+    outcome: str | None = None
+    groups: str | None = None
+    strata: str | None = None
+
+
+@Parameter(name="*", group=Group("Runs and output", sort_key=2))
+@dataclass(frozen=True, kw_only=True)
+class Running:
+    """How to run the analysis, and where to put it.
+
+    Parameters
+    ----------
+    perturbations
+        Any of bootstrap, subsample, seed, init, order, jitter, noise and features. By default the
+        first four, or for a sweep the bootstrap alone.
+    resamples
+        Runs for each perturbation.
+    splits
+        Half splits, for prediction strength and separation; 0 skips them.
+    seed
+        The seed of all draws: 0, unless a checkpoint has another.
+    jobs
+        Workers; -1 uses all cores.
+    checkpoint
+        Keep finished runs in this folder, so that the same command resumes.
+    scheduler
+        Run on the Dask cluster at this address.
+    no_accelerate
+        Run every fit through the estimator itself.
+    json
+        Print one JSON object instead of the summary.
+    out
+        Write the report, the result, the tables and the figures to this folder.
+    force
+        Overwrite an earlier result in that folder.
+    """
+
+    perturbations: Names = ()
+    resamples: Counted = 100
+    splits: Counted = 50
+    seed: int | None = None
+    jobs: Counted = -1
+    checkpoint: Path | None = None
+    scheduler: str | None = None
+    no_accelerate: bool = False
+    json: bool = False
+    out: Path | None = None
+    force: bool = False
+
+
+@dataclass(frozen=True)
+class Request:
+    """All that was asked for, except the estimators."""
+
+    file: Path
+    reading: Reading
+    data: Data
+    running: Running
+    labels: str | None = None

@@ -1,0 +1,105 @@
+"""Print a result as text or JSON, and write its folder."""
+
+import json
+import math
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stabilize.cli.flags import Running
+from stabilize.errors import InputError
+from stabilize.report import write_folder, write_report
+from stabilize.results.comparison import Comparison
+from stabilize.results.stability import Stability
+from stabilize.results.storage import load
+from stabilize.text import printable
+
+
+def deliver(result: Stability | Comparison, columns: list[str], running: Running) -> None:
+    """Each of the two is attempted whatever becomes of the other, so that no result is lost."""
+    try:
+        print(
+            json.dumps(_plain(_summary(result, columns)), indent=2) if running.json else result,
+            flush=True,
+        )
+    finally:
+        if running.out is not None:
+            write_folder(result, running.out, force=running.force)
+            _say_written(running.out / "report.html")
+
+
+def report_saved(path: Path, out: Path | None, *, force: bool) -> None:
+    result = load(path)
+    out = out or (path / "result.html" if path.is_dir() else path.with_suffix(".html"))
+    if out.suffix.lower() not in (".html", ".htm"):
+        write_folder(result, out, force=force)
+        out = out / "report.html"
+    elif out.exists() and not force:
+        raise InputError(f"{out} exists. Give --force to overwrite it, or another --out.")
+    else:
+        write_report(result, out)
+    _say_written(out)
+
+
+def _say_written(report: Path) -> None:
+    print(f"The report is in {printable(report)}", file=sys.stderr)
+
+
+def _summary(result: Stability | Comparison, columns: list[str]) -> dict[str, Any]:
+    origin, settings = result.origin, result.settings
+    summary: dict[str, Any] = {
+        "input": {
+            "file": origin and origin.file,
+            "n_rows": settings.n_rows,
+            "columns": columns,
+            "left_out": origin and origin.left_out,
+        },
+        "finding": result.finding,
+    }
+    if isinstance(result, Stability):
+        summary |= {
+            "clusters": result.clusters,
+            "agreement": result.agreement,
+            "prediction_strength": result.prediction_strength,
+            "indices": result.indices.to_dict(),
+        }
+        if result.downstream is not None:
+            summary["downstream"] = result.downstream.table.to_dict("index")
+    else:
+        is_grid = result.grid is not None
+        table = result.table.rename_axis(
+            [name.rpartition("__")[2] for name in result.table.index.names]
+        )
+        summary |= {
+            "table": table,
+            "best": result.best,
+            "best_params": result.best_params if is_grid else None,
+            "best_reason": result.best_reason,
+            "choices": result.choices.to_dict(),
+            "differences": result.differences.to_dict("records"),
+        }
+    return summary | {
+        "notes": result.notes,
+        "methods": result.methods(),
+        "seed": settings.random_state,
+    }
+
+
+def _plain(value: Any) -> Any:
+    """Strict JSON, in which whatever is missing is null."""
+    if isinstance(value, pd.DataFrame):
+        # A sweep's index can share its name with a column, as n_clusters does; the key wins.
+        value = (
+            value.drop(columns=value.index.names, errors="ignore").reset_index().to_dict("records")
+        )
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    value = value.item() if isinstance(value, np.generic) else value
+    if value is None or value is pd.NA or (isinstance(value, float) and not math.isfinite(value)):
+        return None
+    return value if isinstance(value, str | int | float) else str(value)

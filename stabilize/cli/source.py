@@ -1,0 +1,178 @@
+"""From a file and flags to what is clustered, with an account of what was left out."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stabilize.cli.flags import Reading, Request
+from stabilize.cli.values import split_names
+from stabilize.data.annotated import DEFAULT_EMBEDDING, obs_column, read_cells
+from stabilize.data.reading import read_table
+from stabilize.data.tables import Missing, prepare_table
+from stabilize.errors import InputError
+from stabilize.runs import encode
+from stabilize.text import count, listing
+
+
+@dataclass(frozen=True)
+class Source:
+    """The data of a command.
+
+    Attributes
+    ----------
+    keywords
+        For the analysis: labels, groups and the like.
+    used
+        What the rows are clustered on, in words.
+    leiden
+        The settings of the graph and its clusters that a single-cell file stores.
+    """
+
+    X: Any
+    keywords: dict[str, Any]
+    shape: tuple[int, int]
+    columns: list[str]
+    used: str
+    is_precomputed: bool = False
+    scale: bool = False
+    left_out: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    leiden: dict[str, Any] | None = None
+
+
+def read_source(request: Request) -> Source:
+    data = request.data
+    names = {"labels": request.labels} | {
+        role: getattr(data, role) for role in ("truth", "outcome", "groups", "strata")
+    }
+    roles = {role: name for role, name in names.items() if name is not None}
+    if data.impute and data.drop_missing:
+        raise InputError("Give either --impute or --drop-missing, not both.")
+    if request.file.suffix.lower() == ".h5ad":
+        return _read_cells(request, roles)
+    if request.reading.embedding:
+        raise InputError("--embedding is for .h5ad files. Choose a table's columns with --columns.")
+    return _read_table(request, roles)
+
+
+def _read_table(request: Request, roles: dict[str, str]) -> Source:
+    data, reading = request.data, request.reading
+    is_gower = data.metric == "gower" or bool(data.categorical)
+    if data.distances and (is_gower or data.metric or data.pca or data.impute):
+        raise InputError(
+            "With --distances, the file gives the distances: drop --metric, --pca, --impute and --categorical."
+        )
+    if is_gower and (data.pca or data.metric not in (None, "gower")):
+        raise InputError(
+            "Categories need Gower's distance, which goes with neither --pca nor another --metric."
+        )
+
+    def both_ways(given: tuple[str, ...]) -> list[str]:  # the columns are not known yet
+        return [*given, *split_names(given)]
+
+    as_text = [name for role, name in roles.items() if role != "outcome"]
+    frame = read_table(
+        request.file,
+        sep=reading.sep,
+        decimal=reading.decimal,
+        encoding=reading.encoding,
+        header_row=reading.header_row,
+        sheet=reading.sheet,
+        id_column=reading.id,
+        text_columns=[*as_text, *both_ways(data.exclude), *both_ways(data.categorical)],
+        only_numeric=[*both_ways(data.columns), data.outcome or ""]
+        if data.columns and not data.transpose
+        else (),
+    )
+    known = {*map(str, frame.columns), *(map(str, frame.index) if data.transpose else ())}
+    missing: Missing = (
+        "drop" if data.drop_missing else "keep" if data.impute or is_gower else "auto"
+    )
+    table = prepare_table(
+        frame,
+        columns=split_names(data.columns, known),
+        exclude=split_names(data.exclude, known),
+        roles=list(roles.values()),
+        transpose=data.transpose,
+        distances=data.distances,
+        missing=missing,
+        categorical=split_names(data.categorical, known) or is_gower,
+    )
+
+    columns = [str(name) for name in table.X.columns]
+    scale = table.kind == "table" and not (data.no_scale or is_gower)
+    keywords: dict[str, Any] = {role: table.annotations[name] for role, name in roles.items()}
+    if data.distances:
+        used, keywords["metric"] = "by the distances between them", "precomputed"
+    elif is_gower:
+        used, keywords["metric"] = (
+            f"by Gower's distance on {count(len(columns), 'column')}: {listing(columns, 8)}",
+            "gower",
+        )
+    else:
+        noun = "standardised column" if scale else "column"
+        used = f"on {count(len(columns), noun)}{'' if scale else ', not standardised'}: {listing(columns, 8)}"
+    notes = table.notes
+    if data.impute and not is_gower and (n_missing := int(table.X.isna().to_numpy().sum())):
+        notes = [
+            *notes,
+            f"{count(n_missing, 'missing value')} took the column's mean within each draw.",
+        ]
+    return Source(
+        table.X,
+        keywords,
+        table.X.shape,
+        columns,
+        used,
+        data.distances or is_gower,
+        scale,
+        table.left_out,
+        notes,
+    )
+
+
+def _read_cells(request: Request, roles: dict[str, str]) -> Source:
+    data, key = request.data, request.reading.embedding or DEFAULT_EMBEDDING
+    is_for_tables = (
+        data.columns or data.exclude or data.categorical or data.transpose or data.distances
+    )
+    if (
+        is_for_tables
+        or data.metric == "gower"
+        or request.reading != Reading(embedding=request.reading.embedding)
+    ):
+        raise InputError(
+            "The flags that read and select a table's columns do not apply to .h5ad. Use --embedding."
+        )
+    cells = read_cells(request.file, key)
+    neighbours = _scalars(cells.uns.get("neighbors", {}))
+    if key == DEFAULT_EMBEDDING and neighbours.get("n_pcs"):  # the file's graph used only these
+        cells.obsm[key] = cells.obsm[key][:, : neighbours["n_pcs"]]
+    stored = next(
+        (cells.uns[name] for name in (request.labels, "leiden", "louvain") if name in cells.uns), {}
+    )
+    leiden = {name: neighbours[name] for name in ("n_neighbors", "metric") if name in neighbours}
+    leiden |= {name: value for name, value in _scalars(stored).items() if name == "resolution"}
+    keywords = {role: obs_column(cells.obs, name, role) for role, name in roles.items()}
+    shape = cells.obsm[key].shape
+    used = f"on {count(shape[1], 'column')} of {key}, not standardised"
+    return Source(
+        cells, keywords | {"embedding": key}, shape, cells.column_names(key), used, leiden=leiden
+    )
+
+
+def _scalars(stored: dict[str, Any]) -> dict[str, Any]:
+    """Older files hold each setting as an array of one."""
+    return {
+        name: np.asarray(value).item()
+        for name, value in stored.items()
+        if np.size(value) == 1 and value is not None
+    }
+
+
+def count_labels(source: Source) -> int | None:
+    """The number of clusters in the user's own clustering, which is the default for -k."""
+    labels: pd.Series | None = source.keywords.get("labels")
+    return None if labels is None else len(encode(labels)[1])

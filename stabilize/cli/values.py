@@ -1,0 +1,71 @@
+"""Lists, ranges and parameter values as they are typed."""
+
+import ast
+import re
+from collections.abc import Collection, Iterable
+from decimal import Decimal
+from typing import Any
+
+from stabilize.errors import InputError
+
+_NUMBER = r"-?(?:\d+\.?\d*|\.\d+)"
+_RANGE = re.compile(rf"({_NUMBER}):({_NUMBER})(?::({_NUMBER}))?")
+_WORDS = {"none": None, "true": True, "false": False}
+_LONGEST_RANGE = 100_000
+
+
+def split_names(given: Iterable[str], known: Collection[str] = ()) -> list[str]:
+    """Names may be separated by commas too, unless a `known` name has one in it."""
+    parts = ([item] if item in known else item.split(",") for item in given)
+    return [name if name in known else name.strip() for part in parts for name in part if name]
+
+
+def parse_value(text: str) -> Any:
+    """A number, None, True, False or a Python literal; otherwise the text itself."""
+    try:
+        return ast.literal_eval(text)
+    except (ValueError, SyntaxError):
+        return float(text) if text == "inf" else _WORDS.get(text.lower(), text)
+
+
+def parse_values(text: str) -> list[Any]:
+    """'2:10' with both ends, '0.1:0.5:0.1', '2,4,8', or one value."""
+    if text.startswith(("[", "(", "{")):
+        return [parse_value(text)]
+    return [value for part in text.split(",") for value in _expand(part.strip())]
+
+
+def _expand(text: str) -> list[Any]:
+    if not (found := _RANGE.fullmatch(text)):
+        return [parse_value(text)] if text else []
+    # Decimal, so that 0.1:0.3:0.1 ends on 0.3 and not beside it.
+    start, stop, step = (Decimal(part or 1) for part in found.groups())
+    if step <= 0 or not 0 <= (stop - start) / step <= _LONGEST_RANGE:
+        raise InputError(
+            f"The range {text} must rise from its start, in a reasonable number of steps."
+        )
+    number = float if "." in text else int
+    return [number(start + i * step) for i in range(int((stop - start) / step) + 1)]
+
+
+def parse_params(given: Iterable[str]) -> dict[str, list[Any]]:
+    """The values of each NAME=VALUE."""
+    params = {}
+    for item in given:
+        name, _, text = item.partition("=")
+        if not name or not (values := parse_values(text)):
+            raise InputError(f"--param takes NAME=VALUE, such as eps=0.3, not {item!r}.")
+        if name in params:
+            raise InputError(f"--param sets {name} twice.")
+        params[name] = values
+    return params
+
+
+def single_values(params: dict[str, list[Any]]) -> dict[str, Any]:
+    """For the commands that vary nothing."""
+    for name, values in params.items():
+        if len(values) > 1:
+            raise InputError(
+                f"--param {name} has several values. To try them all, use stabilize sweep."
+            )
+    return {name: values[0] for name, values in params.items()}
