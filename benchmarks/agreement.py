@@ -46,7 +46,8 @@ def main():
                 ours = min(ours, time.perf_counter() - start)
             loop = loop_seconds(runs, ari, ami)
             print(
-                f"{n_rows:8} {n_clusters:3} {drawn:6.2f} {loop:8.1f} {ours:8.3f} {loop / ours:6.0f}x"
+                f"{n_rows:8} {n_clusters:3} {drawn:6.2f} {loop:8.1f} {ours:8.3f} "
+                f"{loop / ours:6.0f}x"
             )
 
 

@@ -9,7 +9,7 @@ import stabilize
 
 
 class PeakMemory:
-    """The most resident memory of this process and its children together, sampled ten times a second."""
+    """The most resident memory of this process and its children together, sampled at 10 Hz."""
 
     def __enter__(self):
         self.peak, self._stop = 0, threading.Event()

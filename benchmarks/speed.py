@@ -130,7 +130,8 @@ def main(words):
             bare = min(bare, *(baseline_seconds(X, fits) for _ in range(2)))
         print(
             f"{name:28} {len(fits):5} {bare:7.2f} {ours:7.2f} {bare / ours:5.2f}x "
-            f"{case.target:5}x {memory.peak / 1e6:8.0f}{'' if bare / ours >= case.target else '  MISSED'}",
+            f"{case.target:5}x "
+            f"{memory.peak / 1e6:8.0f}{'' if bare / ours >= case.target else '  MISSED'}",
             flush=True,
         )
 

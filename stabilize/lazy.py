@@ -7,7 +7,7 @@ if TYPE_CHECKING:
 else:
 
     class lazy:
-        """`cached_property` without Python 3.11's one lock for all instances, which stalls threads."""
+        """`cached_property` without Python 3.11's lock on all instances, which stalls threads."""
 
         def __init__(self, compute):
             self.compute, self.__doc__ = compute, compute.__doc__

@@ -102,7 +102,7 @@ class Bootstrap(Perturbation):
         return Draw(rows if self.keep_repeats else rows[np.append(True, rows[1:] != rows[:-1])])
 
     def describe(self) -> str:
-        return f"bootstrap resamples with repeats {'kept' if self.keep_repeats else 'dropped'}"
+        return f"bootstrap resamples (repeats {'kept' if self.keep_repeats else 'dropped'})"
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,7 @@ class Subsample(Perturbation):
         return Draw(population.sample(rng, self.fraction, replace=False))
 
     def describe(self) -> str:
-        return f"{100 * self.fraction:g}% subsamples"
+        return f"subsamples of {100 * self.fraction:g}%"
 
 
 @dataclass(frozen=True)
@@ -219,7 +219,7 @@ class Features(Perturbation):
         return Draw(columns=np.sort(rng.choice(n_columns, n_kept, replace=False)))
 
     def describe(self) -> str:
-        return f"random {100 * self.fraction:g}% subsets of the columns"
+        return f"random subsets of {100 * self.fraction:g}% of the columns"
 
 
 class Indices(Perturbation):

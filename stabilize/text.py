@@ -11,6 +11,12 @@ def printable(value: object) -> str:
     return _CONTROL.sub(lambda found: found.group().encode("unicode_escape").decode(), str(value))
 
 
+def shortened(text: object, limit: int = 50) -> str:
+    """Fit a cell or a name on one line of a message."""
+    line = " ".join(str(text).split())
+    return line if len(line) <= limit else f"{line[: limit - 3]}..."
+
+
 def count(n: int, noun: str) -> str:
     """'1 row', '1,200 rows'."""
     return f"{n:,} {noun}{'' if n == 1 else 's'}"

@@ -1,4 +1,4 @@
-"""Turn what the engine collected into results, with a note on all that went wrong or was adapted."""
+"""Turn what the engine collected into results, with notes on what went wrong or was adapted."""
 
 from dataclasses import replace
 from typing import Any
@@ -166,7 +166,7 @@ def _run_notes(collector: Collector, position: int, plan: Plan, model: Model) ->
     notes = []
     failures = {name: collector.failures(position, name) for name in plan.n_runs}
     counts = [
-        f"{len(found):,} of {count(plan.n_runs[name], 'half split' if name is None else f'{name} run')}"
+        f"{len(found):,} of " + count(plan.n_runs[name], f"{name} run" if name else "half split")
         for name, found in failures.items()
         if found
     ]
@@ -180,6 +180,7 @@ def _run_notes(collector: Collector, position: int, plan: Plan, model: Model) ->
         )
     if plan.deciding is None:
         notes.append(
-            "No perturbation left rows out, so there are no verdicts. Add 'bootstrap' or 'subsample'."
+            "No perturbation left rows out, so there are no verdicts. Add 'bootstrap' or "
+            "'subsample'."
         )
     return notes

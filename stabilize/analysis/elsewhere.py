@@ -48,7 +48,8 @@ def from_labels(matrix: Any, labels: Any = None) -> Stability:
         codes, names = encode(consensus_codes(runs, sample, n_clusters))
     elif len(labels) == n_runs != n_rows:
         raise InputError(
-            f"The matrix must be runs x rows, but it has {n_runs} rows, as many as there are labels. Transpose it."
+            f"The matrix must be runs x rows, but it has {n_runs} rows, as many as there are "
+            "labels. Transpose it."
         )
     else:
         if isinstance(labels, pd.Series) and index.equals(pd.RangeIndex(len(labels))):
@@ -64,7 +65,8 @@ def from_labels(matrix: Any, labels: Any = None) -> Stability:
     )
     if not was_resampled:
         notes.append(
-            "Every run has every row, and seeds alone give no verdicts. Mark rows that were not drawn with NaN."
+            "Every run has every row, and seeds alone give no verdicts. Mark rows that were not "
+            "drawn with NaN."
         )
     return Stability(
         index=index,

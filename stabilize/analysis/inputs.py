@@ -117,17 +117,20 @@ def _without_roles(dataset: Dataset, roles: dict[str, Any], notes: list[str]) ->
                 raise InputError(f"{role}={value!r} is not a column of X.")
             roles[role] = frame[value]
             dropped.append(value)
-        elif role in _NEVER_FEATURES and (name := getattr(value, "name", None)) in frame:
-            if pd.Series(np.asarray(value)).equals(pd.Series(np.asarray(frame[name]))):
-                notes.append(
-                    f"Column {name!r} of X is the {role}, and was left out of the clustering."
-                )
-                dropped.append(name)
+        elif role in _NEVER_FEATURES and _is_column_of(frame, value):
+            notes.append(f"Column {value.name!r} of X is the {role}, so it was not clustered.")
+            dropped.append(value.name)
     if not dropped:
         return dataset
     kept = as_dataset(frame.drop(columns=dropped))
     values = replace(kept.values, was_polars=dataset.values.was_polars)
     return replace(kept, values=values, has_own_index=dataset.has_own_index)
+
+
+def _is_column_of(frame: pd.DataFrame, values: Any) -> bool:
+    if getattr(values, "name", None) not in frame:
+        return False
+    return pd.Series(np.asarray(values)).equals(pd.Series(np.asarray(frame[values.name])))
 
 
 def _what_x_holds(estimators: Iterable[Any], metric: Any) -> Kind:

@@ -5,6 +5,8 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
+import joblib
+
 from stabilize.errors import InputError
 
 MOST_RUNS = 100_000
@@ -39,7 +41,9 @@ class Options:
         given = {
             field.name: arguments[field.name] for field in fields(cls) if field.name in arguments
         }
-        return cls(**given | ({"n_jobs": 1} if given["n_jobs"] is None else {}))
+        if given["n_jobs"] is None:  # joblib's word for "one, unless the backend says otherwise"
+            given["n_jobs"] = joblib.effective_n_jobs(None)
+        return cls(**given)
 
     def __post_init__(self) -> None:
         check_range("n_resamples", self.n_resamples, 2, MOST_RUNS)

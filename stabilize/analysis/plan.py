@@ -63,7 +63,8 @@ def make_plan(inputs: Inputs, options: Options, seed: int, n_candidates: int) ->
     n_runs[None] = len(given) if is_given else int(options.n_splits)
     _check_size(2 * n_runs[None] * n_candidates, 0)
 
-    first_draws, deciding = {}, None
+    first_draws: dict[str, Draw] = {}
+    deciding = None
     for name, perturbation in perturbations.items():
         is_listed = isinstance(perturbation, Indices)  # then every draw can be checked now
         for run in range(n_runs[name] if is_listed else min(n_runs[name], _RUNS_TO_INSPECT)):

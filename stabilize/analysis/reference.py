@@ -141,7 +141,7 @@ def _fit(candidate: Candidate, data: Prepared, trees: TreeMemory | None, seed: i
 
 
 def _varies(candidate: Candidate, data: Prepared, codes: np.ndarray, seed: int) -> bool:
-    """Fit again to see if anything is random: a function need not say so, and PCA's seed often is idle."""
+    """Fit again to see what is random: a function need not say, and PCA's seed is often idle."""
     fitter, draw = Fitter(data.values, len(codes)), Draw(seed=seed ^ 0x5EED)
     if candidate.is_opaque:
         again = fitter.fit([candidate], draw)[0][0]

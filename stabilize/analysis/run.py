@@ -42,7 +42,11 @@ def analyse(estimators: dict[Any, Any], X: Any, options: Options) -> Analysis:
     """Check everything, fit the references, make the reruns, and build the results."""
     inputs = read_inputs(X, estimators.values(), options)
     checkpoint = None if options.checkpoint is None else Checkpoint(options.checkpoint)
-    seeds = (options.random_state, checkpoint and checkpoint.seed, secrets.randbelow(2**31))
+    seeds = (
+        options.random_state,
+        checkpoint.seed if checkpoint else None,
+        secrets.randbelow(2**31),
+    )
     seed = int(next(seed for seed in seeds if seed is not None))
     plan = make_plan(inputs, options, seed, len(estimators))
     if inputs.outcome is not None:

@@ -1,7 +1,6 @@
 """What `assess`, `sweep` and `compare` do between reading the file and printing."""
 
 import shlex
-
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -91,7 +90,8 @@ def compare(request: Request, given: Sequence[str], k: int | None, param: Sequen
         owner, _, parameter = key.rpartition(".")
         if owner not in own:
             raise InputError(
-                f"--param {key} must start with one of the algorithms, as in {names[-1]}.{parameter}=..."
+                f"--param {key} must start with one of the algorithms, as in "
+                f"{names[-1]}.{parameter}=..."
             )
         own[owner][parameter] = value
     estimators = {}

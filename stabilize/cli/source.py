@@ -62,7 +62,8 @@ def _read_table(request: Request, roles: dict[str, str]) -> Source:
     is_gower = data.metric == "gower" or bool(data.categorical)
     if data.distances and (is_gower or data.metric or data.pca or data.impute):
         raise InputError(
-            "With --distances, the file gives the distances: drop --metric, --pca, --impute and --categorical."
+            "With --distances, the file gives the distances: drop --metric, --pca, --impute and "
+            "--categorical."
         )
     if is_gower and (data.pca or data.metric not in (None, "gower")):
         raise InputError(
@@ -112,8 +113,11 @@ def _read_table(request: Request, roles: dict[str, str]) -> Source:
             "gower",
         )
     else:
-        noun = "standardised column" if scale else "column"
-        used = f"on {count(len(columns), noun)}{'' if scale else ', not standardised'}: {listing(columns, 8)}"
+        noun = "standardised " * scale + ("row" if data.transpose else "column")
+        used = (
+            f"on {count(len(columns), noun)}{'' if scale else ', not standardised'}: "
+            f"{listing(columns, 8)}"
+        )
     notes = table.notes
     if data.impute and not is_gower and (n_missing := int(table.X.isna().to_numpy().sum())):
         notes = [
@@ -144,7 +148,8 @@ def _read_cells(request: Request, roles: dict[str, str]) -> Source:
         or request.reading != Reading(embedding=request.reading.embedding)
     ):
         raise InputError(
-            "The flags that read and select a table's columns do not apply to .h5ad. Use --embedding."
+            "The flags that read and select a table's columns do not apply to .h5ad. Use "
+            "--embedding."
         )
     cells = read_cells(request.file, key)
     neighbours = _scalars(cells.uns.get("neighbors", {}))
@@ -153,7 +158,9 @@ def _read_cells(request: Request, roles: dict[str, str]) -> Source:
     stored = next(
         (cells.uns[name] for name in (request.labels, "leiden", "louvain") if name in cells.uns), {}
     )
-    leiden = {name: neighbours[name] for name in ("n_neighbors", "metric") if name in neighbours}
+    leiden: dict[str, Any] = {
+        name: neighbours[name] for name in ("n_neighbors", "metric") if name in neighbours
+    }
     leiden |= {name: value for name, value in _scalars(stored).items() if name == "resolution"}
     keywords = {role: obs_column(cells.obs, name, role) for role, name in roles.items()}
     shape = cells.obsm[key].shape

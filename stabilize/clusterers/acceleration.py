@@ -22,12 +22,12 @@ def accelerate(
 
     Returns a note, by position, for each candidate whose path was dropped.
     """
-    notes = {}
+    notes: dict[int, str] = {}
     for path in FAST_PATHS:
         members = {}
         for position, (candidate, X) in enumerate(zip(candidates, inputs, strict=True)):
-            variants = {None: candidate.clusterer, **dict(enumerate(candidate.single_starts))}
-            specs = {start: path.spec(model, fitter.n_rows) for start, model in variants.items()}
+            variants = [(None, candidate.clusterer), *enumerate(candidate.single_starts)]
+            specs = {start: path.spec(model, fitter.n_rows) for start, model in variants}
             if isinstance(X, np.ndarray) and None not in specs.values():
                 members[position], candidate.fast_specs = candidate, specs
         if not members:

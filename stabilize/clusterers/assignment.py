@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.cluster import AgglomerativeClustering
 
 from stabilize.clusterers.fast_paths import Fit
-from stabilize.clusterers.parameters import is_medoid_model
+from stabilize.clusterers.parameters import for_reference, is_medoid_model, metric_of
+from stabilize.clusterers.preparation import own_copy
 from stabilize.clusterers.space import Space
 from stabilize.data.dataset import Kind
 from stabilize.metrics.indices import centroids, cluster_sizes, membership
@@ -58,7 +58,9 @@ def assign_rows(
     if not isinstance(rule, str):
         if labels.min() == labels.max():  # classifiers refuse a single class
             return np.zeros(space.test.shape[0], int), error
-        return clone(rule, safe=False).fit(space.train, labels).predict(space.test), error
+        return for_reference(rule, 0).fit(own_copy(space.train), labels).predict(
+            own_copy(space.test)
+        ), error
     if nearest is not None and (rule == "centroid" or (rule == "predict" and fit.model is None)):
         return nearest, error
     if rule == "predict":
@@ -74,7 +76,7 @@ def centres_of(rule: Any, fit: Fit, space: Space) -> np.ndarray | None:
         return centroids(space.train, fit.labels)
     centres = getattr(fit.model, "cluster_centers_", fit.centres)
     is_usable = isinstance(centres, np.ndarray) and centres.shape[1:] == space.train.shape[1:]
-    return centres if is_usable and space.metric == "euclidean" else None
+    return centres if is_usable and metric_of(fit.model)[0] == "euclidean" else None
 
 
 def _closest(scores: list[np.ndarray]) -> np.ndarray:

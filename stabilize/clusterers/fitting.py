@@ -84,7 +84,7 @@ class Fitter:
                 if not (isinstance(X, np.ndarray) and np.isfinite(X).all()):
                     return None
             return path.fit(X, rows, specs, draw.seed, shared)
-        except (ValueError, FloatingPointError):
+        except Exception:
             return None
 
     def _fit_estimator(self, candidate: Candidate, data: Prepared) -> Fit | Failure:

@@ -1,4 +1,4 @@
-"""How much memory one fit takes, for the estimators whose need grows with the square of the rows."""
+"""How much memory one fit takes, where that grows with the square of the rows."""
 
 from typing import Any
 

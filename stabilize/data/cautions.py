@@ -6,7 +6,8 @@ from unicodedata import normalize
 import pandas as pd
 
 from stabilize.data.columns import has_component_name
-from stabilize.data.names import counted, listed
+from stabilize.data.names import listed
+from stabilize.text import count
 
 _GENE_HEADING = re.compile(
     r"gene|probe|transcript|protein|symbol|id_ref|\botu|\basv", re.IGNORECASE
@@ -49,7 +50,7 @@ def mixed_component_notes(X: pd.DataFrame) -> list[str]:
     if not others or X.shape[1] - len(others) < 2:
         return []
     return [
-        f"The table has components of an embedding and {counted(len(others), 'other column')} "
+        f"The table has components of an embedding and {count(len(others), 'other column')} "
         f"({listed(others)}), and all are used. --columns or --exclude chooses between them."
     ]
 

@@ -6,8 +6,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from stabilize.data.names import counted, listed
+from stabilize.data.names import listed
 from stabilize.errors import InputError
+from stabilize.text import count
 
 Missing = Literal["auto", "drop", "keep"]
 
@@ -24,13 +25,13 @@ def report_columns(reasons: dict[str, str], left_out: list[str]) -> None:
         if reason:
             names_by_reason[reason].append(name)
     for reason, names in names_by_reason.items():
-        left_out.append(f"Left out {counted(len(names), 'column')} {reason}: {listed(names, 8)}.")
+        left_out.append(f"Left out {count(len(names), 'column')} {reason}: {listed(names, 8)}.")
 
 
 def without_constants(X: pd.DataFrame, left_out: list[str]) -> pd.DataFrame:
     """Drop the columns that cannot tell rows apart."""
     if len(X) < 2:
-        raise InputError(f"There is too little to cluster: {counted(len(X), 'usable row')}.")
+        raise InputError(f"There is too little to cluster: {count(len(X), 'usable row')}.")
     categories = non_numeric(X)
     numbers = X.drop(columns=categories)
     varies = (numbers.max() > numbers.min()).fillna(False)
@@ -61,7 +62,7 @@ def without_missing(
         raise InputError(" ".join([message, *hints]))
     for dropped, reason in [(is_blank, "no measurements"), (is_incomplete, "missing values")]:
         if dropped.any():
-            rows = counted(int(dropped.sum()), "row")
+            rows = count(int(dropped.sum()), "row")
             left_out.append(f"Left out {rows} with {reason}: {listed(X.index[dropped])}.")
     return X[~(is_blank | is_incomplete)]
 
@@ -73,6 +74,6 @@ def refuse_infinity(X: pd.DataFrame) -> None:
     if len(places):
         row, name = X.index[places[0][0]], numbers.columns[places[0][1]]
         raise InputError(
-            f"Column {name!r} is infinite in row {row} ({counted(len(places), 'such cell')} in "
+            f"Column {name!r} is infinite in row {row} ({count(len(places), 'such cell')} in "
             "all). Correct or empty those cells, or leave the column out with --exclude."
         )

@@ -64,7 +64,7 @@ def as_dataset(X: Any) -> Dataset:
         raise InputError("X must be the data, not a path. Read the file with stabilize.read_table.")
     if not (sparse.issparse(X) or isinstance(X, pd.DataFrame)):
         try:
-            X = X.astype(float).filled(np.nan) if np.ma.isMaskedArray(X) else np.asarray(X)
+            X = np.ma.filled(X.astype(float), np.nan) if np.ma.isMaskedArray(X) else np.asarray(X)
         except ValueError as error:
             raise InputError("The rows of X differ in length.") from error
     if X.ndim != 2:
@@ -122,7 +122,7 @@ def refuse_row_counters(dataset: Dataset) -> None:
     if matrix is not None:
         first = np.sort(matrix[:FEWEST_ROWS], axis=0)
         suspects = (first == first.round()).all(axis=0) & (first[1:] > first[:-1]).all(axis=0)
-    for position in np.flatnonzero(suspects):
+    for position in np.flatnonzero(suspects).tolist():
         if is_row_counter(frame.iloc[:, position]):
             raise InputError(
                 f"Column {dataset.column_name(position)} counts the rows, and would be clustered "

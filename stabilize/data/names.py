@@ -4,25 +4,12 @@ from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 from stabilize.errors import InputError
-
-
-def counted(number: int, noun: str) -> str:
-    """Write "1 row" or "1,200 rows"."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+from stabilize.text import listing, shortened
 
 
 def listed(names: Iterable[object], limit: int = 5) -> str:
-    """Write "a, b and c", or "a, b and 40 more" for a long list."""
-    words = [shortened(name) for name in names]
-    if len(words) > limit + 1:
-        words = [*words[:limit], f"{len(words) - limit:,} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-
-
-def shortened(text: object, limit: int = 50) -> str:
-    """Fit a cell or a name on one line of a message."""
-    line = " ".join(str(text).split())
-    return line if len(line) <= limit else f"{line[: limit - 3]}..."
+    """A short list of a file's names, which can be of any length."""
+    return listing(map(shortened, names), limit)
 
 
 def require_names(wanted: Iterable[str], known: Collection[str], noun: str = "column") -> None:

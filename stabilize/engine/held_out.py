@@ -4,6 +4,7 @@ A measurement is a function from a `Trial` to named rows of numbers. To add one,
 list it in `MEASUREMENTS`: the engine stores and stacks whatever it returns.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -18,7 +19,8 @@ from stabilize.clusterers.space import Space, complete_rows
 from stabilize.data.dataset import as_numbers
 from stabilize.lazy import lazy
 from stabilize.metrics.prediction import strength_record
-from stabilize.metrics.separation.pairs import Halves, gap_records
+from stabilize.metrics.separation.pairs import gap_records
+from stabilize.metrics.separation.valley import Half
 
 Records = dict[str, np.ndarray]
 
@@ -47,7 +49,7 @@ class Direction:
     ) -> None:
         self._candidate, self.data, self.test_rows = candidate, data, test_rows
         self._groups, self._repeated = groups, repeated
-        self._halves: dict[int, tuple[Halves, np.ndarray, np.ndarray]] = {}
+        self._halves: dict[int, tuple[tuple[Half, Half], np.ndarray, np.ndarray]] = {}
 
     @lazy
     def test_input(self) -> Any:
@@ -62,13 +64,13 @@ class Direction:
             self.data.matrix, test, candidate.space, candidate.metric, candidate.metric_options
         )
 
-    def halves(self, n_rows: int) -> tuple[Halves, np.ndarray, np.ndarray]:
+    def halves(self, n_rows: int) -> tuple[tuple[Half, Half], np.ndarray, np.ndarray]:
         """Up to `n_rows` random rows of each half, with the training ones' positions and rows."""
         if n_rows not in self._halves:
             self._halves[n_rows] = self._sample_halves(n_rows)
         return self._halves[n_rows]
 
-    def _sample_halves(self, n_rows: int) -> tuple[Halves, np.ndarray, np.ndarray]:
+    def _sample_halves(self, n_rows: int) -> tuple[tuple[Half, Half], np.ndarray, np.ndarray]:
         rng = np.random.default_rng(self.data.draw.seed)
         train_rows = np.asarray(self.data.draw.rows)
         picks = []
@@ -80,8 +82,10 @@ class Direction:
         rows = np.concatenate([train, test])
         points = smooth_coordinates(self._candidate, self.data, rows, len(train), rng)
         points -= points[0].copy()
-        units = np.empty(0, np.int64) if self._groups is None else self._groups[test]
-        return Halves(points[: len(train)], points[len(train) :], units), picks[0], train
+        groups = np.empty(0, np.int64) if self._groups is None else self._groups[rows]
+        fitted, held_out = slice(len(train)), slice(len(train), None)
+        halves = Half(points[fitted], groups[fitted]), Half(points[held_out], groups[held_out])
+        return halves, picks[0], train
 
 
 class Trial(NamedTuple):
@@ -107,7 +111,7 @@ def prediction(trial: Trial) -> Records:
     records = {
         "strength": strength_record(trial.tested.labels, predicted, reference, target.n_clusters)
     }
-    if error == error:
+    if not math.isnan(error):
         records["reconstruction_error"] = np.array([error])
     return records | _reduction_errors(trial) if direction.data.steps else records
 
@@ -117,9 +121,11 @@ def _reduction_errors(trial: Trial) -> Records:
     data, space = trial.direction.data, trial.direction.space
     first = None
     for position in reversed(range(len(data.steps))):
-        if not hasattr(data.steps[position], "inverse_transform"):
+        step = data.steps[position]
+        # Without an inverse function, a FunctionTransformer's inverse quietly does nothing.
+        if not (hasattr(step, "inverse_transform") and getattr(step, "inverse_func", True)):
             break
-        first = position if hasattr(data.steps[position], "components_") else first
+        first = position if hasattr(step, "components_") else first
     if first is None:
         return {}
     wanted = as_numbers(data.new_rows(trial.direction.test_rows, first))

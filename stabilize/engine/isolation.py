@@ -51,7 +51,8 @@ def isolated() -> Iterator[None]:
 def collected_warnings() -> Iterator[list[str]]:
     """Within `isolated`, the distinct warnings that this thread raises."""
     outer = getattr(_thread, "warnings", None)
-    _thread.warnings = found = []
+    found: list[str] = []
+    _thread.warnings = found
     try:
         yield found
     finally:

@@ -9,7 +9,6 @@ from typing import Any, Protocol
 
 import joblib
 from joblib.parallel import get_active_backend
-from tqdm.auto import tqdm
 
 from stabilize.engine.isolation import isolated
 from stabilize.errors import AnalysisError
@@ -54,12 +53,11 @@ def run_tasks(
     n_done: int = 0,
 ) -> None:
     """Run all tasks, and hand each finished batch to `receive` in this thread."""
-    is_shown = _is_interactive() if progress == "auto" else bool(progress)
-    bar = (
-        tqdm(total=n_done + len(tasks), initial=n_done, unit="run", leave=False)
-        if is_shown
-        else None
-    )
+    bar = None
+    if _is_interactive() if progress == "auto" else progress:
+        from tqdm.auto import tqdm  # on import, it warns in notebooks without widgets
+
+        bar = tqdm(total=n_done + len(tasks), initial=n_done, unit="run", leave=False)
     try:
         with closing(_finished_batches(work, tasks, workload, n_jobs)) as batches:
             for outcomes in batches:
@@ -94,7 +92,10 @@ def _finished_batches(work: Work, tasks: Sequence[Any], workload: Workload, n_jo
     if workload.n_bytes:
         n_workers = min(n_workers, max(1, int(0.8 * available_memory() / workload.n_bytes)))
     prefer = "threads" if workload.releases_gil else "processes"
-    is_our_choice = n_jobs == -1 and get_active_backend(prefer="threads")[0].uses_threads
+    # A preference for threads is followed only when the user has not set a backend.
+    is_our_choice = n_jobs == -1 and type(get_active_backend(prefer="threads")[0]) is not type(
+        backend
+    )
     is_brief = workload.seconds * len(tasks) < _SECONDS_TO_START_PROCESSES
     if prefer == "processes" and is_our_choice and is_brief:
         n_workers = 1

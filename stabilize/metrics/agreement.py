@@ -160,13 +160,13 @@ def mean_agreement(labels: np.ndarray, reference: np.ndarray) -> Agreement:
     vacuous |= _identical(sums) & ((sums.n_cells == 1) | (sums.n_cells == sums.n))
     ari, ami = (np.where(vacuous, np.nan, index_values(name, sums)) for name in ("ari", "ami"))
     pairs = first[:n_pairs], second[:n_pairs]
-    noise = np.count_nonzero(labels == NOISE) / max(np.count_nonzero(labels != NOT_DRAWN), 1)
+    n_noise, n_drawn = np.count_nonzero(labels == NOISE), np.count_nonzero(labels != NOT_DRAWN)
     return Agreement(
         *jackknife(ari[:n_pairs], *pairs),
         *jackknife(ami[:n_pairs], *pairs),
         ari_reference=float(mean_of_known(ari[n_pairs:])),
         n_clusters=float(mean_of_known(n_clusters[:-1])),
-        noise_share=noise if n_runs else np.nan,
+        noise_share=float(n_noise / n_drawn) if n_drawn else np.nan,
     )
 
 

@@ -86,7 +86,7 @@ def _summarise_pairs(
     total, ambiguous, never = 0.0, 0, 0
     for row in range(len(together)):
         for other in range(row + 1, together.shape[1]):
-            count, out_of = np.float64(together[row, other]), np.float64(drawn[row, other])
+            count, out_of = int(together[row, other]), int(drawn[row, other])
             if count == 0:
                 never += out_of > 0
             else:
@@ -100,7 +100,7 @@ def _summarise_pairs(
 
 
 def item_consensus(matrix: np.ndarray, clusters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's mean consensus with the other rows of each cluster, and each cluster's own mean."""
+    """Each row's mean consensus with each cluster's other rows, and each cluster's own mean."""
     known = ~np.isnan(matrix)
     np.fill_diagonal(known, False)
     members = membership(clusters)

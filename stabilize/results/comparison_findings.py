@@ -35,21 +35,30 @@ def best_reason(comparison: "Comparison") -> str:
 def _why_none(comparison: "Comparison") -> str:
     deciding = comparison.settings.deciding
     if deciding is None:
-        return "No candidate was judged: no perturbation left rows out, and seeds alone give no verdict."
+        return (
+            "No candidate was judged: no perturbation left rows out, and seeds alone give no "
+            "verdict."
+        )
     figures = {key: result.cluster_figures for key, result in comparison.results.items()}
     if all(columns["reproducible"].isna().all() for columns in figures.values()):
         reasons = {why: None for result in comparison.results.values() for why in result.unjudged}
         causes = "; or ".join(map(str, list(reasons)[:3])) or "every row is noise"
         return f"No candidate has a cluster that can be judged ({causes})."
     if all(result.gap_evidence is None for result in comparison.results.values()):
-        return f"No candidate has a cluster that is reproducible {under(deciding)}. Separation was not judged."
+        return (
+            f"No candidate has a cluster that is reproducible {under(deciding)}. Separation was "
+            "not judged."
+        )
     merely = [
         f"{comparison.label(key)} ({columns['reproducible'].sum()} of {len(columns['size'])})"
         for key, columns in figures.items()
         if columns["reproducible"].any()
     ]
     if not merely:
-        return f"No candidate showed separated clusters, and none has a cluster that is reproducible {under(deciding)}."
+        return (
+            "No candidate showed separated clusters, and none has a cluster that is reproducible "
+            f"{under(deciding)}."
+        )
     return (
         f"No candidate showed separated clusters. These have clusters that are merely "
         f"reproducible, as slices of one population can be: {listing(merely, 10)}."

@@ -63,7 +63,7 @@ def stability_blocks(result: "Stability") -> list[Block]:
         blocks.append([f"These are the {_MOST_ROWS} largest of {len(clusters):,} clusters."])
     blocks.append(_agreement_table(result.agreement))
     figures = []
-    if result.prediction_strength == result.prediction_strength:
+    if pd.notna(result.prediction_strength):
         figures.append(
             f"Prediction strength: {result.prediction_strength:.2f} over "
             f"{count(result.splits.n_splits, 'half split')} (above 0.8 is good)."
@@ -72,7 +72,8 @@ def stability_blocks(result: "Stability") -> list[Block]:
         values = result.index_values
         figures.append(
             f"Against the known classes: ARI {cell(values['ari'])}, AMI {cell(values['ami'])}, "
-            f"homogeneity {cell(values['homogeneity'])}, completeness {cell(values['completeness'])}."
+            f"homogeneity {cell(values['homogeneity'])}, completeness "
+            f"{cell(values['completeness'])}."
         )
     if result.downstream is not None:
         figures.append(repr(result.downstream))

@@ -59,7 +59,8 @@ def stability_finding(result: "Stability") -> list[str]:
         )
     if len(close := judged.index[judged["borderline"].astype(bool)]):
         sentences.append(
-            f"{_subject(close)} borderline, within two standard errors of {REPRODUCIBLE}: more runs "
+            f"{_subject(close)} borderline, within two standard errors of {REPRODUCIBLE}: more "
+            "runs "
             "could change the verdict."
         )
     sentences += _unjudged_sentences(table)
@@ -115,7 +116,8 @@ def cautions(result: "Stability") -> list[str]:
         )
     notes += _atypical_reference(result)
     filled = result.splits.values("strength", 1)
-    if mean_of_known(np.where(np.isnan(filled), np.nan, filled < 1)) > 0.2:
+    is_often_short = mean_of_known(np.where(np.isnan(filled), np.nan, filled < 1)) > 0.2
+    if is_often_short and result.prediction_strength > 0.7:
         notes.append(
             "Prediction strength may flatter this clustering: in many splits the prediction "
             "filled fewer clusters than were fitted, and the measure punishes only splitting."
@@ -129,12 +131,19 @@ def cautions(result: "Stability") -> list[str]:
 
 
 def _atypical_reference(result: "Stability") -> list[str]:
+    if result.model.reference != "estimator" or len(result.names) < 2:
+        return []
+    has_seed = len(result.runs.get("seed", [None])) > 0
+    advice = (
+        "a poor local optimum: try more starts (n_init) or another seed"
+        if has_seed
+        else "an accident of these very rows"
+    )
     for name, figures in result.agreements.items():
         margin = max(0.05, 2 * np.nan_to_num(figures.ari_se))
-        if result.model.reference == "estimator" and figures.ari > figures.ari_reference + margin:
+        if figures.ari > figures.ari_reference + margin:
             return [
                 f"The '{name}' reruns agree with each other (ARI {figures.ari:.2f}) more than with "
-                f"the reference clustering ({figures.ari_reference:.2f}), which may be a poor "
-                "local optimum. More starts (n_init) or another seed may help."
+                f"the reference clustering ({figures.ari_reference:.2f}), which may be {advice}."
             ]
     return []

@@ -21,7 +21,10 @@ def stability_methods(result: "Stability") -> str:
     model, settings = result.model, result.settings
     if settings.holds == "labels":
         source = "a given clustering" if model.reference == "user" else "their consensus clustering"
-        opening = f"Clusterings of {count(settings.n_rows, 'row')} were made elsewhere, and compared with {source}."
+        opening = (
+            f"Clusterings of {count(settings.n_rows, 'row')} were made elsewhere, and compared "
+            f"with {source}."
+        )
     else:
         verb = (
             "An existing clustering of {} was assessed by reclustering"
@@ -43,7 +46,7 @@ def comparison_methods(comparison: "Comparison") -> str:
             f"{name.rpartition('__')[2]} over {listing(values, _ALL)}"
             for name, values in comparison.grid.items()
         )
-        opening = f"We clustered {data} with {_estimator(results[0])} and its variants, varying {'; '.join(varied)}."
+        opening = f"We clustered {data} with {_estimator(results[0])}, varying {'; '.join(varied)}."
         rule = "by the number of reproducible clusters less half the number of the others"
         if any(result.gap_evidence is not None for result in results):
             rule = (
@@ -63,7 +66,10 @@ def comparison_methods(comparison: "Comparison") -> str:
             " Those whose separation could not be judged came after all with a confirmed cluster."
         )
     if comparison.failures:
-        closing += f" {listing(map(comparison.label, comparison.failures), _ALL)} failed, and had no verdict."
+        closing += (
+            f" {listing(map(comparison.label, comparison.failures), _ALL)} failed, and had no "
+            "verdict."
+        )
     return _paragraph(opening, comparison.origin, results, closing)
 
 
@@ -72,7 +78,10 @@ def _paragraph(
 ) -> str:
     sentences = [
         opening,
-        *(origin.left_out if origin else []),
+        *(
+            item.replace("Left out", "We left out", 1)
+            for item in (origin.left_out if origin else ())
+        ),
         *_perturbations(results),
         *_verdicts(results),
         *_held_out(results),
@@ -86,7 +95,10 @@ def _paragraph(
 def _data(settings: Settings) -> str:
     rows = count(settings.n_rows, "row")
     if settings.holds == "gower":
-        return f"{rows} by Gower's distance {cite('gower1971')} on {count(settings.n_columns or 0, 'column')}"
+        return (
+            f"{rows} by Gower's distance {cite('gower1971')} on "
+            f"{count(settings.n_columns or 0, 'column')}"
+        )
     if settings.holds != "features":
         return f"{rows} from a matrix of their {settings.holds}"
     is_short = settings.columns is not None and len(settings.columns) <= 8
@@ -100,7 +112,7 @@ def _estimator(result: "Stability") -> str:
         f" {cite('traag2019')}" if model.estimator.startswith("Leiden(") else ""
     )
     if model.preprocessing:
-        text += f" after {' then '.join(model.preprocessing)}, refitted on every draw"
+        text += f" after {' then '.join(model.preprocessing)} (refitted on every draw)"
     return text
 
 
@@ -122,7 +134,7 @@ def _perturbations(results: Sequence["Stability"]) -> list[str]:
 
     sentences = [f"The reruns were {listing(done, _ALL)}."] if done else []
     if skipped:
-        sentences.append(f"{listing(map(repr, skipped)).capitalize()} perturbations did not apply.")
+        sentences.append(f"Not applicable, and not run: {listing(map(repr, skipped))}.")
     if settings.n_groups:
         sentences.append(
             f"Random draws of rows took whole groups, of which there were {settings.n_groups:,}."
@@ -217,5 +229,8 @@ def _software(results: Sequence["Stability"]) -> str:
         f"seed {settings.random_state}"
     )
     if paths := sorted({r.model.fast_path for r in results if r.model.fast_path} - {"Leiden"}):
-        text += f"; reruns used stabilize's implementation of scikit-learn's {listing(paths)} clustering"
+        text += (
+            f"; reruns used stabilize's implementation of scikit-learn's {listing(paths)} "
+            "clustering"
+        )
     return f"{text}."

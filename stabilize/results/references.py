@@ -16,7 +16,8 @@ class Reference(NamedTuple):
 
     def __str__(self) -> str:
         return (
-            f"{', '.join(self.authors).replace(', others', ' et al.')} ({self.year}). {self.title}. "
+            f"{', '.join(self.authors).replace(', others', ' et al.')} ({self.year}). "
+            f"{self.title}. "
             f"{self.journal} {self.volume}, {self.pages}."
         )
 
@@ -53,7 +54,8 @@ REFERENCES = {
         "Monti et al. 2003",
         ("Monti, S.", "Tamayo, P.", "Mesirov, J.", "Golub, T."),
         2003,
-        "Consensus clustering: a resampling-based method for class discovery and visualization of gene expression microarray data",
+        "Consensus clustering: a resampling-based method for class discovery and visualization of "
+        "gene expression microarray data",
         "Machine Learning",
         "52",
         "91-118",
@@ -89,7 +91,8 @@ REFERENCES = {
         "Vinh et al. 2010",
         ("Vinh, N. X.", "Epps, J.", "Bailey, J."),
         2010,
-        "Information theoretic measures for clusterings comparison: variants, properties, normalization and correction for chance",
+        "Information theoretic measures for clusterings comparison: variants, properties, "
+        "normalization and correction for chance",
         "Journal of Machine Learning Research",
         "11",
         "2837-2854",

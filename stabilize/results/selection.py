@@ -50,7 +50,8 @@ def rank(results: list[Stability], *, is_sweep: bool) -> Ranking:
     rng = np.random.default_rng(0)
     first = results[0]
     run_weights = _replicate_weights(len(first.main_runs) + first.main_runs.n_failed, rng)
-    split_weights = _replicate_weights(first.splits.n_splits + first.splits.n_failed, rng)
+    n_splits = max(result.splits.n_splits + result.splits.n_failed for result in results)
+    split_weights = _replicate_weights(n_splits, rng)
     standings = [_standing(result, run_weights, split_weights) for result in results]
     n_passing, share, score, jaccard = (np.array(figure) for figure in zip(*standings, strict=True))
 

@@ -10,8 +10,8 @@ import pandas as pd
 from stabilize.errors import InputError
 from stabilize.lazy import lazy
 from stabilize.metrics.agreement import Agreement, Metric, mean_agreement, pairwise_matrices
-from stabilize.metrics.jaccard import Matches, cluster_flow, match_clusters
 from stabilize.metrics.indices import cluster_sizes
+from stabilize.metrics.jaccard import Matches, cluster_flow, match_clusters
 from stabilize.metrics.separation import evidence
 from stabilize.metrics.summary import mean_of_known
 from stabilize.results import display, findings, methods, references, tables, verdicts

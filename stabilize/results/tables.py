@@ -25,7 +25,7 @@ def cluster_figures(result: "Stability") -> dict[str, Any]:
     names, by_run = result.names, result.matches.jaccard
     judged = np.array([reason is None for reason in result.unjudged], bool)
     jaccard, error = mean_of_known(by_run), se_of_known(by_run)
-    n_present = (by_run == by_run).sum(axis=0)
+    n_present = (~np.isnan(by_run)).sum(axis=0)
     reproducible = nullable(jaccard >= REPRODUCIBLE, judged)
     fate, partner = verdicts.fates(result.matches, names)
 

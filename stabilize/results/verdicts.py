@@ -63,8 +63,9 @@ def fates(matches: Matches, names: pd.Index) -> tuple[list[str | None], np.ndarr
     for cluster, (jaccard, fate, partner) in enumerate(
         zip(matches.jaccard.T, matches.fate.T, matches.partner.T, strict=True)
     ):
-        n_present, failed = np.count_nonzero(jaccard == jaccard), jaccard <= RECOVERED
-        if np.count_nonzero(failed) < _FATE_WORTH_NAMING * n_present or not n_present:
+        n_present, failed = np.count_nonzero(~np.isnan(jaccard)), jaccard <= RECOVERED
+        holds = np.nansum(jaccard) >= REPRODUCIBLE * n_present
+        if not n_present or (holds and np.count_nonzero(failed) < _FATE_WORTH_NAMING * n_present):
             words.append("holds together" if n_present else None)
             continue
         counts = np.bincount(fate[failed], minlength=len(Fate))
@@ -79,7 +80,8 @@ def fates(matches: Matches, names: pd.Index) -> tuple[list[str | None], np.ndarr
             partners[cluster], counts[Fate.MERGES] = merges.argmax(), merges.max()
         words.append(
             " and ".join(
-                f"{_FATE_WORDS[way].format(names[merges.argmax()])} in {counts[way] / n_present:.0%}"
+                f"{_FATE_WORDS[way].format(names[merges.argmax()])} in "
+                f"{counts[way] / n_present:.0%}"
                 for way in named
             )
             + " of runs"

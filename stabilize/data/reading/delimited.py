@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from stabilize.data.names import counted, listed
+from stabilize.data.names import listed
 from stabilize.data.reading.cells import FOOTNOTE, kind_of
 from stabilize.errors import InputError
+from stabilize.text import count
 
 SPACES = " "
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": SPACES, "whitespace": SPACES}
@@ -80,7 +81,7 @@ def check_records(rows: list[Record], width: int, separator: str) -> list[str]:
         if any(map(str.strip, fields[width:])):
             raise InputError(
                 f"Line {line} has {len(fields)} fields, but the table has "
-                f"{counted(width, 'column')}. Put quotes around values that contain the separator "
+                f"{count(width, 'column')}. Put quotes around values that contain the separator "
                 f"({separator!r}), or give --sep or --header-row if those were misjudged."
             )
         if last_line > line and any(

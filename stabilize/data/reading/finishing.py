@@ -5,7 +5,7 @@ from contextlib import suppress
 import pandas as pd
 
 from stabilize.data.columns import has_identifier_name, has_saved_index_name
-from stabilize.data.names import counted, listed, require_names
+from stabilize.data.names import listed, require_names
 from stabilize.data.reading.cells import (
     MISSING_TEXT,
     as_text,
@@ -17,6 +17,7 @@ from stabilize.data.reading.numbers import decide_decimal_mark, to_numbers
 from stabilize.data.reading.raw import Options, RawTable
 from stabilize.data.reading.trimming import ends_with_sums, without_empty_cells, without_footer
 from stabilize.errors import InputError
+from stabilize.text import count
 
 
 def finish(table: RawTable, options: Options) -> pd.DataFrame:
@@ -124,7 +125,7 @@ def _typed_columns(
             converted[name] = _to_text(cells[name])
 
     if empty := [name for name, column in converted.items() if column.isna().all()]:
-        table.notes.append(f"Dropped {counted(len(empty), 'empty column')}: {listed(empty)}.")
+        table.notes.append(f"Dropped {count(len(empty), 'empty column')}: {listed(empty)}.")
     frame = cells.drop(columns=[*empty, *([] if id_column is None else [id_column])])
     for name in converted.keys() - empty:
         frame[name] = converted[name]

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from statistics import median
 
 from stabilize.data.columns import has_identifier_name, has_saved_index_name
-from stabilize.data.names import counted, listed, made_unique, shortened
+from stabilize.data.names import listed, made_unique
 from stabilize.data.reading.cells import as_text, kind_of, mostly_numbers
 from stabilize.data.reading.headers import Row, column_of, has_row_names, numbers_are_names
 from stabilize.errors import InputError
+from stabilize.text import count, shortened
 
 _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]|[0-9A-Fa-f]{6}$)|![A-Za-z]|```")
 _BELOW_DETECTION = re.compile(r"[<>] ?[\d.,]+|<? ?(n\.?d\.?|bdl|lod|loq)", re.IGNORECASE)
@@ -63,7 +64,7 @@ def find_layout(
         _add_annotation_rows(layout, rows[header + 1 : end], numeric)
     if titles := [row for row in rows[: start if header is None else header] if any(row)]:
         first = shortened(" ".join(titles[0]))
-        notes.insert(0, f"Skipped {counted(len(titles), 'line')} above the table ({first!r}).")
+        notes.insert(0, f"Skipped {count(len(titles), 'line')} above the table ({first!r}).")
     return layout
 
 
@@ -137,7 +138,7 @@ def _find_header(rows: list[Row], start: int, numeric: list[int], notes: list[st
         above = rows[start - 1] if start else [""]
         if "text" in map(kind_of, above) and not _COMMENT.match(above[0]):
             raise InputError(
-                f"Line {start} has {counted(_n_filled(above), 'name')}, but the lines below have "
+                f"Line {start} has {count(_n_filled(above), 'name')}, but the lines below have "
                 f"{len(first)} fields. If it is a title and there is no header, give --header-row "
                 "0. If it is the header, name every column; with decimal commas, give --sep ';'."
             )
@@ -185,6 +186,6 @@ def _add_annotation_rows(layout: Layout, rows: list[Row], numeric: list[int]) ->
         layout.annotation_rows[made_unique([*layout.annotation_rows, name])[-1]] = values
     if layout.annotation_rows:
         layout.notes.append(
-            f"Set aside {counted(len(layout.annotation_rows), 'row')} of units or annotations "
+            f"Set aside {count(len(layout.annotation_rows), 'row')} of units or annotations "
             f"under the header: {listed(layout.annotation_rows)}."
         )

@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from stabilize.data.names import listed, shortened
+from stabilize.data.names import listed
 from stabilize.data.reading.cells import (
     as_text,
     is_typed_number,
@@ -17,6 +17,7 @@ from stabilize.data.reading.cells import (
     to_number,
 )
 from stabilize.errors import InputError
+from stabilize.text import shortened
 
 
 def decide_decimal_mark(

@@ -5,8 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 
-from stabilize.data.names import counted, listed
+from stabilize.data.names import listed
 from stabilize.data.reading.cells import FOOTNOTE, as_text, kind_of
+from stabilize.text import count
 
 _PROSE = re.compile(r"#|.*: |(\S+ ){4}")
 _SUMMARY = re.compile(
@@ -29,9 +30,9 @@ def without_empty_cells(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
         is_empty[:, at] |= cells.iloc[:, at].to_numpy() == ""
     empty_rows, empty_columns = is_empty.all(axis=1), is_empty.all(axis=0)
     if n_between := np.trim_zeros(~empty_rows).tolist().count(False):
-        notes.append(f"Dropped {counted(n_between, 'empty row')}.")
+        notes.append(f"Dropped {count(n_between, 'empty row')}.")
     if named := [name for name in cells.columns[empty_columns] if not name.startswith("Unnamed")]:
-        notes.append(f"Dropped {counted(len(named), 'empty column')}: {listed(named)}.")
+        notes.append(f"Dropped {count(len(named), 'empty column')}: {listed(named)}.")
     if empty_rows.any() or empty_columns.any():
         return cells.loc[~empty_rows, ~empty_columns]
     return cells

@@ -4,17 +4,16 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from stabilize.metrics.separation.straight import MOST_ROWS, NEIGHBOUR_SHARE, second_choices
-from stabilize.metrics.separation.valley import Profile, valley_z
+from stabilize.metrics.separation.valley import Half, Profile, valley_z
 
 # Bands of equal width around a curved boundary differ in area, so only a deep gap counts.
 _DEPTH = 1 / 3
 _MOST_COLUMNS_FOR_TREES = 6
 
 
-def curved_gaps(
-    train: np.ndarray, test: np.ndarray, labels: np.ndarray, units: np.ndarray, n_clusters: int
-) -> np.ndarray:
+def curved_gaps(fitted: Half, held_out: Half, labels: np.ndarray, n_clusters: int) -> np.ndarray:
     """Clusters x clusters of z-scores for the neighbours a < b; NaN for other pairs."""
+    train, test = fitted.points, held_out.points
     sizes = np.bincount(labels[labels >= 0], minlength=n_clusters)
     z = np.full((n_clusters, n_clusters), np.nan)
     if np.count_nonzero(sizes) < 2:
@@ -35,8 +34,8 @@ def curved_gaps(
         closest[cluster] = np.inf
         wanted[cluster, closest.argmin()] = True
     for a, b in np.argwhere(np.triu(wanted | wanted.T, 1)):
-        near, far = _profile(train, to_train, a, b), _profile(test, to_test, a, b)
-        z[a, b] = valley_z(near, far, labels, a, b, units, _DEPTH)
+        near, far = _profile(fitted, to_train, a, b), _profile(held_out, to_test, a, b)
+        z[a, b] = valley_z(near, far, labels, a, b, _DEPTH)
     return z
 
 
@@ -63,9 +62,9 @@ def _distances_to_clusters(points: np.ndarray, labels: np.ndarray, n_clusters: i
     return distances
 
 
-def _profile(points: np.ndarray, distances: np.ndarray, a: int, b: int) -> Profile:
+def _profile(half: Half, distances: np.ndarray, a: int, b: int) -> Profile:
     """The rows to which no third cluster is nearer than the boundary of a and b."""
     third = np.delete(distances, [a, b], axis=0).min(axis=0, initial=np.inf)
     rows = np.flatnonzero(third >= (distances[a] + distances[b]) / 2).astype(np.int64)
     score = distances[a, rows] - distances[b, rows]
-    return Profile(points, rows, score, score)
+    return Profile(half, rows, score, score)

@@ -1,28 +1,24 @@
 """One trial of the test: from a training half's clusters to a z-score for each pair."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from stabilize.compiled import kernel
 from stabilize.metrics.separation.curved import curved_gaps
 from stabilize.metrics.separation.straight import straight_gaps
+from stabilize.metrics.separation.valley import Half
 
 # Clusters count as curved when fewer of some cluster's rows lie nearest to its own centre.
 _LEAST_ROUNDNESS = 0.6
 _FIND_NEIGHBOURS = np.zeros((0, 0))
 
 
-class Halves(NamedTuple):
-    """The coordinates of both halves as centred float64, with their rows in random order."""
-
-    train: np.ndarray
-    test: np.ndarray
-    units: np.ndarray  # each held-out row's group; empty when rows are independent
-
-
 def gap_records(
-    halves: Halves, found: np.ndarray, reference: np.ndarray, n_clusters: int, *, any_shape: bool
+    halves: tuple[Half, Half],
+    found: np.ndarray,
+    reference: np.ndarray,
+    n_clusters: int,
+    *,
+    any_shape: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Test the gaps between the reference clusters, as far as the training half `found` them.
 
@@ -34,13 +30,9 @@ def gap_records(
     recovered, confused_with = np.empty(n_clusters), np.empty(n_clusters, np.int64)
     _adopt(np.asarray(found, np.int32), reference, labels, recovered, confused_with)
     z = np.full((2, n_clusters, n_clusters), np.nan)
-    train, test, units = halves
-    if (
-        any_shape
-        or straight_gaps(train, test, labels, units, _FIND_NEIGHBOURS, z[0]) < _LEAST_ROUNDNESS
-    ):
-        z[0], z[1] = np.nan, curved_gaps(train, test, labels, units, n_clusters)
-        straight_gaps(train, test, labels, units, np.isfinite(z[1]).astype(float), z[0])
+    if any_shape or straight_gaps(*halves, labels, _FIND_NEIGHBOURS, z[0]) < _LEAST_ROUNDNESS:
+        z[0], z[1] = np.nan, curved_gaps(*halves, labels, n_clusters)
+        straight_gaps(*halves, labels, np.isfinite(z[1]).astype(float), z[0])
     return _list_pairs(z, confused_with), recovered
 
 

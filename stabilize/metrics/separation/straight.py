@@ -1,9 +1,11 @@
 """Look for a gap between two clusters along the line that tells them apart best."""
 
+from typing import Any
+
 import numpy as np
 
 from stabilize.compiled import REORDER_SUMS, kernel
-from stabilize.metrics.separation.valley import Profile, squared_distance, valley_z
+from stabilize.metrics.separation.valley import Half, Profile, squared_distance, valley_z
 
 # More rows of the smaller cluster would make the faintest ripple significant.
 MOST_ROWS = 1000
@@ -13,14 +15,15 @@ _LEAST_IN_PRISM = 0.25
 # A row is at the boundary when its own squared distance is this share of its second choice's.
 _AT_THE_BOUNDARY = 0.6
 _FISHER_STEPS = 5
+# Not a plain 0, for which numba would compile a separate copy of each function it is passed to.
+_FIRST: Any = np.int64(0)
 
 
 @kernel()
 def straight_gaps(
-    train: np.ndarray,
-    test: np.ndarray,
+    fitted: Half,
+    held_out: Half,
     labels: np.ndarray,
-    units: np.ndarray,
     neighbours: np.ndarray,
     z: np.ndarray,
 ) -> float:
@@ -28,7 +31,7 @@ def straight_gaps(
 
     Returns the lowest share of any cluster's rows that lie nearest to its own centre.
     """
-    n_clusters = len(z)
+    train, n_clusters = fitted.points, len(z)
     centres = np.zeros((n_clusters, train.shape[1]), np.float64)
     sizes = np.zeros(n_clusters, np.int64)
     for row in range(len(train)):
@@ -39,7 +42,7 @@ def straight_gaps(
         for column in range(train.shape[1]):
             centres[cluster, column] /= max(sizes[cluster], 1)
     to_train = _distances_to(centres, sizes, train)
-    to_test = _distances_to(centres, sizes, test)
+    to_test = _distances_to(centres, sizes, held_out.points)
     between = _distances_to(centres, sizes, centres)
     choices = second_choices(to_train, labels, 0.0)
     contacts = second_choices(to_train, labels, _AT_THE_BOUNDARY)
@@ -60,14 +63,14 @@ def straight_gaps(
             if not (certain or possible):
                 continue
             kept = min(1.0, MOST_ROWS / min(sizes[a], sizes[b]))  # the rows come shuffled
-            near = _prism(train, to_train, between, a, b, kept)
+            near = _prism(fitted, to_train, between, a, b, kept)
             n_a = n_b = 0
             for row in near.rows:
                 n_a += labels[row] == a
                 n_b += labels[row] == b
             if not certain and min(n_a / sizes[a], n_b / sizes[b]) < _LEAST_IN_PRISM * kept:
                 continue  # other clusters lie between these two
-            far = _prism(test, to_test, between, a, b, kept)
+            far = _prism(held_out, to_test, between, a, b, kept)
             direction = _fisher_direction(train, int(kept * len(train)), labels, centres, a, b)
             near_spread = _project(near, direction, centres, a, b)
             far_spread = _project(far, direction, centres, a, b)
@@ -75,7 +78,7 @@ def straight_gaps(
                 # With many columns, the rows that chose the direction lie further out on it.
                 for i in range(len(far.score)):
                     far.score[i] *= near_spread / far_spread
-            z[a, b] = valley_z(near, far, labels, a, b, units, 1.0)
+            z[a, b] = valley_z(near, far, labels, a, b, 1.0)
     return roundness
 
 
@@ -136,13 +139,13 @@ def _is_close(between: np.ndarray, contacts: np.ndarray, a: int, b: int) -> bool
 
 @kernel()
 def _prism(
-    points: np.ndarray, distances: np.ndarray, between: np.ndarray, a: int, b: int, kept: float
+    half: Half, distances: np.ndarray, between: np.ndarray, a: int, b: int, kept: float
 ) -> Profile:
     """The rows in front of and behind the boundary that a and b share, whatever their cluster.
 
     The two clusters' own cells narrow towards that boundary, which would fake a gap.
     """
-    n_rows = int(kept * len(points))
+    n_rows = int(kept * len(half.points))
     margin = np.zeros((3, n_rows), np.float64)
     for other in range(len(between)):
         if other != a and other != b and between[other, a] < np.inf:
@@ -157,7 +160,7 @@ def _prism(
         rows[n_inside] = row
         margin[2, n_inside] = (distances[a, row] - distances[b, row]) / twice_chord
         n_inside += margin[0, row] >= 0
-    return Profile(points, rows[:n_inside], margin[1][:n_inside], margin[2][:n_inside])
+    return Profile(half, rows[:n_inside], margin[1][:n_inside], margin[2][:n_inside])
 
 
 @kernel()
@@ -170,7 +173,7 @@ def _fisher_direction(
     """
     n_columns = points.shape[1]
     vectors = np.zeros((4, n_columns), np.float64)
-    solution, residual, step, image = np.int64(0), np.int64(1), np.int64(2), np.int64(3)
+    solution, residual, step, image = _FIRST, _FIRST + 1, _FIRST + 2, _FIRST + 3
     rows = np.zeros(n_rows, np.int64)
     n_pair, scatter = 0, 0.0
     for row in range(n_rows):
@@ -207,12 +210,11 @@ def _fisher_direction(
 
 
 @kernel()
-def _project(half: Profile, direction: np.ndarray, centres: np.ndarray, a: int, b: int) -> float:
+def _project(profile: Profile, direction: np.ndarray, centres: np.ndarray, a: int, b: int) -> float:
     """Score the rows from the midpoint of the centres, and return their mean absolute score."""
-    first = np.int64(0)
-    middle = (_dot(centres, a, direction, first) + _dot(centres, b, direction, first)) / 2
+    middle = (_dot(centres, a, direction, _FIRST) + _dot(centres, b, direction, _FIRST)) / 2
     spread = 0.0
-    for i in range(len(half.rows)):
-        half.score[i] = _dot(half.points, half.rows[i], direction, first) - middle
-        spread += abs(half.score[i])
-    return spread / max(len(half.rows), 1)
+    for i in range(len(profile.rows)):
+        profile.score[i] = _dot(profile.half.points, profile.rows[i], direction, _FIRST) - middle
+        spread += abs(profile.score[i])
+    return spread / max(len(profile.rows), 1)

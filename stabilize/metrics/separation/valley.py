@@ -22,13 +22,20 @@ _FEWEST_TOUCHING, _MOST_TOUCHING = 10, 30
 _MOSTLY_IN_LINE = 0.7
 
 
+class Half(NamedTuple):
+    """One half of a split, with its rows in random order."""
+
+    points: np.ndarray  # float64, near the origin
+    groups: np.ndarray  # empty when the rows are independent
+
+
 class Profile(NamedTuple):
     """The rows of one half that bear on a pair of clusters."""
 
-    points: np.ndarray  # the coordinates of all rows of the half
+    half: Half
     rows: np.ndarray
     score: np.ndarray  # rises from the first cluster to the second
-    along: np.ndarray  # the same, but measured as a length in the space of `points`
+    along: np.ndarray  # the same, but measured as a length in the space of the points
 
 
 @kernel(fastmath=REORDER_SUMS)
@@ -47,13 +54,9 @@ def valley_z(
     labels: np.ndarray,
     a: int,
     b: int,
-    units: np.ndarray,
     depth: float,
 ) -> float:
-    """The z-score that the gap holds under `depth` times the rows of either cluster's window.
-
-    `units` gives each held-out row's group, or is empty when the rows are independent.
-    """
+    """The z-score that the gap holds under `depth` times the rows of either cluster's window."""
     n_a = n_b = mean_a = mean_b = 0.0
     for i in range(len(train.rows)):
         if labels[train.rows[i]] == a:
@@ -74,7 +77,7 @@ def valley_z(
         position = min(max((train.score[i] - origin) / bin_width, 0.0), _N_BINS - 1.0)
         label = labels[train.rows[i]]
         totals[2, int(position)] += 1
-        if label == a or label == b:
+        if label in (a, b):
             totals[int(label == b), int(position)] += 1
     totals = _smooth_cumulative(totals, blur)
     left, gap, right, width = _choose_windows(totals, depth)
@@ -84,7 +87,7 @@ def valley_z(
     length = width * bin_width
 
     everywhere = np.zeros(0, np.int64)
-    z = _count(test, windows, length, units, depth, train, everywhere, 0.0)
+    z = _count(test, windows, length, depth, train, everywhere, 0.0)
     if z <= 0:
         return z
     # A thin bridge, as in an arc, looks like a gap beside the clusters' full breadth. So count
@@ -96,7 +99,7 @@ def valley_z(
         and _share_in_line(train, windows, length, touching, reach) >= _MOSTLY_IN_LINE
     ):
         return z  # they touch along most of their breadth, and the recount would only add noise
-    return min(z, _count(test, windows, length, units, depth, train, touching, reach))
+    return min(z, _count(test, windows, length, depth, train, touching, reach))
 
 
 @kernel()
@@ -147,7 +150,7 @@ def _choose_windows(totals: np.ndarray, depth: float) -> tuple[int, int, int, in
             )
             between = totals[2, gap + width] - totals[2, gap]
             z = (depth * peak - between) / np.sqrt(depth**2 * peak + between + 1e-9)
-            if z > best:
+            if z >= best:  # of equals the widest, which is surest to hold new rows
                 best, chosen = z, (left, gap, right, width)
     return chosen
 
@@ -165,14 +168,13 @@ def _count(
     test: Profile,
     windows: tuple[float, float, float],
     length: float,
-    units: np.ndarray,
     depth: float,
     train: Profile,
     touching: np.ndarray,
     reach: float,
 ) -> float:
     """The lower of the z-scores of the two peaks against the gap."""
-    n_units = 1
+    units, n_units = test.half.groups, 1
     for unit in units:
         n_units = max(n_units, unit + 1)
     counts = np.zeros((3, n_units), np.float64)
@@ -219,29 +221,30 @@ def _rows_nearest(train: Profile, middle: float, half_width: float) -> tuple[np.
 
 
 @kernel()
-def _lateral(half: Profile, i: int, train: Profile, j: int) -> float:
+def _lateral(asked: Profile, i: int, train: Profile, j: int) -> float:
     """The squared distance between two rows, across the direction of the score."""
-    whole = squared_distance(half.points, half.rows[i], train.points, train.rows[j])
-    return whole - (half.along[i] - train.along[j]) ** 2 - 1e-9 * whole
+    whole = squared_distance(asked.half.points, asked.rows[i], train.half.points, train.rows[j])
+    return whole - (asked.along[i] - train.along[j]) ** 2 - 1e-9 * whole
 
 
 @kernel()
 def _lateral_reach(train: Profile, touching: np.ndarray) -> float:
     """The lateral distance within which all touching rows but the loneliest find another."""
-    largest = second = 0.0
+    groups, largest, second = train.half.groups, 0.0, 0.0
     for i in touching:
         nearest = np.inf
         for j in touching:
-            if i != j:
+            # Held-out rows come from other groups, so they are as far off as those are.
+            if groups[train.rows[i]] != groups[train.rows[j]] if len(groups) else i != j:
                 nearest = min(nearest, _lateral(train, i, train, j))
         largest, second = max(largest, nearest), max(second, min(largest, nearest))
     return second
 
 
 @kernel()
-def _in_line(half: Profile, i: int, train: Profile, touching: np.ndarray, reach: float) -> bool:
+def _in_line(asked: Profile, i: int, train: Profile, touching: np.ndarray, reach: float) -> bool:
     for j in touching:  # noqa: SIM110 (numba cannot compile a generator here)
-        if _lateral(half, i, train, j) <= reach:
+        if _lateral(asked, i, train, j) <= reach:
             return True
     return False
 

@@ -1,0 +1,104 @@
+"""A fast path must give what `accelerate=False` gives."""
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+from sklearn.cluster import AgglomerativeClustering, KMeans
+from sklearn.metrics import adjusted_rand_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import stabilize
+from stabilize.perturbations import Bootstrap
+
+EVERY_KIND = ["bootstrap", "init", "order", "jitter", "features"]
+
+
+def share_equal(sweep, estimator, X, grid, **options):
+    fast, slow = (sweep(estimator, X, grid, accelerate=on, **options) for on in (True, False))
+    equal = []
+    for key in slow:
+        assert fast[key].model.fast_path and not slow[key].model.fast_path
+        np.testing.assert_array_equal(fast[key].labels, slow[key].labels)
+        np.testing.assert_allclose(fast[key].prediction_strength, slow[key].prediction_strength)
+        for name, runs in slow[key].runs.items():
+            pairs = zip(runs.labels, fast[key].runs[name].labels, strict=True)
+            equal += [adjusted_rand_score(*pair) == 1 for pair in pairs]
+    return np.mean(equal)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize(
+    "estimator", [KMeans(n_init=4), make_pipeline(StandardScaler(), KMeans(init="random"))]
+)
+def test_kmeans(sweep, cloud, estimator, dtype):
+    grid = {"n_clusters": [2, 5, 9]}
+    assert (
+        share_equal(
+            sweep, estimator, cloud.astype(dtype), grid, perturbations=EVERY_KIND, n_resamples=8
+        )
+        >= 0.98
+    )
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine", "precomputed"])
+def test_trees(sweep, cloud, metric):
+    linkages = ["average", "complete", "single", *["ward"] * (metric == "euclidean")]
+    X, kinds = (
+        (cdist(cloud, cloud), ["bootstrap"])
+        if metric == "precomputed"
+        else (cloud, ["bootstrap", "jitter"])
+    )
+    grid = {"linkage": linkages, "n_clusters": [1, 2, 7, 30]}
+    assert (
+        share_equal(
+            sweep,
+            AgglomerativeClustering(metric=metric),
+            X,
+            grid,
+            perturbations=kinds,
+            n_resamples=4,
+            n_splits=2,
+        )
+        == 1
+    )
+
+
+def test_trees_cut_at_a_height(sweep, cloud):
+    assert (
+        share_equal(sweep, AgglomerativeClustering(None), cloud, {"distance_threshold": [3.0, 8.0]})
+        == 1
+    )
+
+
+def test_leiden(sweep, cloud):
+    kinds = {"dropped": "bootstrap", "kept": Bootstrap(True), "order": "order", "jitter": "jitter"}
+    grid = {"n_neighbors": [5, 12], "resolution": [0.5, 1.5]}
+    assert (
+        share_equal(sweep, stabilize.Leiden(), cloud, grid, perturbations=kinds, n_resamples=4) == 1
+    )
+
+
+@pytest.mark.parametrize("estimator", [KMeans(5, random_state=3), AgglomerativeClustering(5)])
+def test_the_reference_is_the_estimators_own_labels(sweep, cloud, estimator):
+    result = sweep(estimator, cloud, {"n_clusters": [3, 5]})
+    np.testing.assert_array_equal(result[5].labels, estimator.fit_predict(cloud))
+
+
+def test_subclasses_and_unsupported_parameters_go_through_the_estimator(assess, cloud):
+    class Mine(KMeans):
+        pass
+
+    for estimator in (
+        Mine(3),
+        KMeans(3, algorithm="elkan"),
+        AgglomerativeClustering(linkage="average", metric="chebyshev"),
+    ):
+        assert assess(estimator, cloud, n_resamples=2, n_splits=0).model.fast_path is None
+
+
+def test_a_path_that_disagrees_with_the_estimator_is_dropped(assess, blobs, monkeypatch):
+    monkeypatch.setattr(KMeans, "fit_predict", lambda self, X: np.asarray(X)[:, 2] > 0)
+    result = assess(KMeans(3), blobs, n_splits=0)
+    assert any("fast path" in note and "disagreed" in note for note in result.notes)
+    assert result.agreement["n_clusters"].eq(2).all()

@@ -1,0 +1,96 @@
+import json
+import os
+import signal
+
+import joblib
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+from sklearn.cluster import KMeans
+
+from stabilize import AnalysisError
+from stabilize.cli import main
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "worker_dashboard_address": None,
+        "silence_logs": 50,
+    }
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+def test_the_result_equals_the_local_one(client, assess, assert_identical, tmp_path, capsys):
+    X = np.random.default_rng(0).normal(size=(20_000, 10)).astype(np.float32)
+    options = {"perturbations": "bootstrap", "n_resamples": 16, "n_splits": 2}
+    with joblib.parallel_config("dask"):
+        remote = assess(KMeans(8), X, n_jobs=-1, checkpoint=tmp_path, progress=True, **options)
+    assert_identical(remote, assess(KMeans(8), X, **options))
+    assert "/18" in capsys.readouterr().err and list(tmp_path.glob("*.runs"))
+
+    def times_given_the_data(dask_worker):
+        computed = sum(
+            e[1:2] == ("compute-task",) and "stabilize-data" in str(e[0])
+            for e in dask_worker.state.log
+        )
+        return computed + sum(
+            "stabilize-data" in str(t["keys"]) for t in dask_worker.transfer_incoming_log
+        )
+
+    assert list(client.run(times_given_the_data).values()) == [1, 1]
+
+
+def test_the_command_line_takes_a_scheduler(client, penguins_file, capsys):
+    command = [
+        "assess",
+        str(penguins_file),
+        "-k",
+        "3",
+        "--resamples",
+        "6",
+        "--splits",
+        "2",
+        "--json",
+    ]
+    outputs = []
+    for extra in ([], ["--scheduler", client.scheduler.address]):
+        before = client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks)
+        assert main(command + extra) == 0
+        assert (
+            client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks) > before
+        ) == bool(extra)
+        outputs.append(json.loads(capsys.readouterr().out))
+    assert outputs[0] == outputs[1]
+
+
+def test_killing_a_worker_part_way_changes_nothing(
+    client, assess, assert_identical, cloud, tmp_path
+):
+    parent, calls, killed = os.getpid(), tmp_path / "calls", tmp_path / "killed"
+
+    def cluster(X, random_state):
+        with calls.open("a") as log:
+            log.write(".")
+        if os.getpid() != parent and calls.stat().st_size > 15 and not killed.exists():
+            killed.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return KMeans(4, random_state=random_state).fit_predict(X)
+
+    with joblib.parallel_config("dask"):
+        remote = assess(cluster, cloud, n_jobs=-1)
+    assert killed.exists()
+    assert_identical(remote, assess(cluster, cloud))
+
+
+def test_workers_that_keep_dying_give_an_error_and_no_hang(client, assess, cloud):
+    parent = os.getpid()
+    client.run_on_scheduler(lambda dask_scheduler: setattr(dask_scheduler, "allowed_failures", 0))
+    with joblib.parallel_config("dask"), pytest.raises(AnalysisError, match="Dask cluster lost"):
+        assess(lambda X: X[:, 0] > 0 if os.getpid() == parent else os._exit(1), cloud, n_jobs=-1)
