@@ -1,0 +1,25 @@
+"""Figures of a result. Each takes `ax=`, returns the Axes, and leaves matplotlib's settings alone.
+
+A figure that does not apply to a result raises `InputError` and says why.
+"""
+
+from stabilize.plot.clusters import agreement, jaccard
+from stabilize.plot.heatmaps import consensus, contingency, flow
+from stabilize.plot.maps import cluster_map, stability_map
+from stabilize.plot.rankings import differences, ranking
+from stabilize.plot.sweeps import sweep
+from stabilize.plot.tree import cluster_tree
+
+__all__ = [
+    "agreement",
+    "cluster_map",
+    "cluster_tree",
+    "consensus",
+    "contingency",
+    "differences",
+    "flow",
+    "jaccard",
+    "ranking",
+    "stability_map",
+    "sweep",
+]

@@ -1,0 +1,150 @@
+"""The rows on a plane: the user's embedding, or else principal components."""
+
+from string import ascii_uppercase
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
+
+from stabilize.errors import InputError
+from stabilize.plot.canvas import (
+    FULL_WIDTH,
+    SMALL_TYPE_SIZE,
+    canvas,
+    colour_bar,
+    legend_below,
+    legend_beside,
+    symbol,
+)
+from stabilize.plot.colours import NOISE_GREY, STABILITY, cluster_colours
+from stabilize.plot.names import cluster_names, inches_of, literal
+from stabilize.plot.requirements import require_clusters_and_runs, require_stability
+from stabilize.results.stability import Stability
+from stabilize.runs import NOISE
+
+_MOST_VECTOR_POINTS = 1500
+_MOST_IN_LEGEND = 2 * len(ascii_uppercase)
+_LONGEST_ON_MAP = 3
+
+
+def cluster_map(result: Stability, *, ax: Axes | None = None) -> Axes:
+    """The rows in two dimensions, coloured by cluster, with each cluster marked at its middle.
+
+    Long names are keyed by letter. Above 52 clusters, names are left off.
+
+    Parameters
+    ----------
+    result
+        From `assess`, or one candidate of a sweep or comparison.
+    ax
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    rows, points = _mapped_rows(result)
+    codes, n_clusters = result.codes[rows], len(result.names)
+    names, colours = cluster_names(result), cluster_colours(n_clusters)
+    listed = list(range(n_clusters)) if n_clusters <= _MOST_IN_LEGEND else []
+    is_keyed = any(len(names[code]) > _LONGEST_ON_MAP for code in listed)
+    tags = [_letters(code) for code in listed] if is_keyed else names
+    words = {code: f"{tags[code]}: {names[code]}" if is_keyed else names[code] for code in listed}
+    if (codes == NOISE).any():
+        words[NOISE] = names[NOISE]
+    entries = [(text, symbol("o", colours[code], "none")) for code, text in words.items()]
+
+    column_width = inches_of(list(words.values())) + 0.4
+    n_columns, is_below = max(1, int(6.4 / column_width)), len(entries) > 15
+    height = 5.2 + 0.16 * len(entries) / n_columns if is_below else 3.5
+    with canvas(ax, height, FULL_WIDTH if is_below else min(4.6 + column_width, FULL_WIDTH)) as ax:
+        # Shuffled, so that no cluster hides another just because its rows come later.
+        order = np.random.default_rng(0).permutation(len(rows))
+        order = order[np.argsort(codes[order] != NOISE, kind="stable")]
+        _scatter(ax, points[order], c=colours[codes[order]])
+        for code in listed:
+            if len(own := points[codes == code]):
+                middle = own[((own - np.median(own, axis=0)) ** 2).sum(axis=1).argmin()]
+                box = {"boxstyle": "round,pad=0.2", "fc": (1, 1, 1, 0.85), "ec": colours[code]}
+                ax.text(
+                    *middle, tags[code], ha="center", va="center", bbox=box, size=SMALL_TYPE_SIZE
+                )
+        _name_axes(ax, result, len(rows))
+        if is_below:
+            legend_below(ax, entries, n_columns)
+        elif entries:
+            legend_beside(ax, entries, title="Cluster")
+    return ax
+
+
+def stability_map(result: Stability, *, ax: Axes | None = None) -> Axes:
+    """The rows in two dimensions, coloured by how steadily each keeps its companions.
+
+    Parameters
+    ----------
+    result
+        From `assess`, or one candidate of a sweep or comparison.
+    ax
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    require_clusters_and_runs(result)
+    rows, points = _mapped_rows(result)
+    stability = result.matches.row_stability[rows]
+    # The least stable go on top, and rows without a figure underneath.
+    order = np.argsort(-np.nan_to_num(stability, nan=2), kind="stable")
+    with canvas(ax, 3.5, 5.2) as ax:
+        dots = _scatter(
+            ax,
+            points[order],
+            c=stability[order],
+            cmap=STABILITY.with_extremes(bad=NOISE_GREY),
+            vmin=0,
+            vmax=1,
+            plotnonfinite=True,
+        )
+        _name_axes(ax, result, len(rows))
+        colour_bar(ax, dots, "Row stability", shrink=0.8)
+    return ax
+
+
+def _mapped_rows(result: Stability) -> tuple[np.ndarray, np.ndarray]:
+    """The positions and coordinates of the rows that are on the map."""
+    require_stability(result)
+    points = None if result.geometry is None else result.geometry.map
+    if points is None or not (placed := np.isfinite(points).all(axis=1)).any():
+        raise InputError("There is no map: the result has no coordinates for its rows.")
+    return result.sample[placed], points[placed]
+
+
+def _scatter(ax: Axes, points: np.ndarray, **colouring: Any) -> PathCollection:
+    return ax.scatter(
+        points[:, 0],
+        points[:, 1],
+        s=np.clip(300 / np.sqrt(len(points)), 4, 24),
+        edgecolors="0.25",
+        linewidths=0.2 * (len(points) <= _MOST_VECTOR_POINTS),
+        rasterized=len(points) > _MOST_VECTOR_POINTS,
+        **colouring,
+    )
+
+
+def _name_axes(ax: Axes, result: Stability, n_shown: int) -> None:
+    assert result.geometry is not None
+    name = result.geometry.map_name
+    stem = {
+        "principal components": "Principal component",
+        "the two clustered dimensions": "Clustered dimension",
+        "classical scaling of the distances": "Principal coordinate",
+    }.get(name, f"{literal(name[:1].upper() + name[1:])}, axis")
+    some = f" ({n_shown:,} of {len(result.codes):,} rows)" if n_shown < len(result.codes) else ""
+    ax.set(xlabel=f"{stem} 1{some}", ylabel=f"{stem} 2")
+
+
+def _letters(code: int) -> str:
+    """A to Z, then a to z: numbers could be mistaken for names."""
+    return (ascii_uppercase + ascii_uppercase.lower())[code]

@@ -1,0 +1,82 @@
+"""Draw each figure that applies once, and keep it as SVG and PDF."""
+
+import io
+import re
+import warnings
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import matplotlib as mpl
+import matplotlib.style
+
+from stabilize import plot
+from stabilize.errors import InputError
+from stabilize.plot.canvas import FittedFigure, style
+from stabilize.report.subject import featured
+from stabilize.results.comparison import Comparison
+from stabilize.results.stability import Stability
+
+_OF_A_SWEEP = (plot.sweep, plot.cluster_tree)
+_OF_A_COMPARISON = (plot.ranking, plot.differences)
+_OF_A_CLUSTERING = (
+    plot.jaccard,
+    plot.flow,
+    plot.consensus,
+    plot.cluster_map,
+    plot.stability_map,
+    plot.agreement,
+    plot.contingency,
+)
+# Text stays text, so that it can be searched and edited. The dpi is for dense clouds of points.
+_EXPORT = {"svg.fonttype": "none", "pdf.fonttype": 42, "savefig.dpi": 300}
+
+
+class Rendered(NamedTuple):
+    """One figure."""
+
+    svg: str  # an element for a page
+    width: float  # inches
+    pdf: bytes  # empty unless asked for
+
+
+def render_figures(result: Stability | Comparison, *, with_pdf: bool) -> dict[str, Rendered]:
+    """By the name of the function that draws each."""
+    wanted: list[tuple[Callable[..., Any], Any]] = []
+    if isinstance(result, Comparison):
+        wanted += [(draw, result) for draw in (_OF_A_SWEEP if result.grid else _OF_A_COMPARISON)]
+    if (clustering := featured(result)) is not None:
+        wanted += [(draw, clustering) for draw in _OF_A_CLUSTERING]
+    rendered = {}
+    # From matplotlib's defaults, so that the user's own settings do not change a report.
+    with mpl.style.context(["default", style(), _EXPORT]), warnings.catch_warnings():
+        # One for each letter, and the browser has fonts of its own.
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        for draw, subject in wanted:
+            figure = FittedFigure(layout="constrained")
+            try:
+                draw(subject, ax=figure.add_subplot())
+            except InputError:  # it does not apply to this result
+                continue
+            rendered[draw.__name__] = _export(figure, draw.__name__, with_pdf)
+    return rendered
+
+
+def _export(figure: FittedFigure, name: str, with_pdf: bool) -> Rendered:
+    # Laid out once and then fixed; otherwise every format would draw the figure twice.
+    if (engine := figure.get_layout_engine()) is not None:
+        engine.execute(figure)
+    figure.set_layout_engine(None)
+    svg, pdf = io.StringIO(), io.BytesIO()
+    # The salt makes ids the same from one time to the next, and distinct between figures.
+    with mpl.rc_context({"svg.hashsalt": name}):
+        figure.savefig(
+            svg, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
+        )
+    if with_pdf:
+        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    return Rendered(_for_a_page(svg.getvalue()), figure.get_figwidth(), pdf.getvalue())
+
+
+def _for_a_page(svg: str) -> str:
+    """Without the XML prologue, and the ids of groups, which would repeat between figures."""
+    return re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :])

@@ -1,0 +1,89 @@
+"""Which files an output folder holds, and which of them may be replaced or removed."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from stabilize.errors import InputError
+from stabilize.text import listing
+
+RESULT = "result.stabilize"
+FIGURES = "figures"
+# Lists what was written, so that a user's own file of a like name is never taken for a leftover.
+RECORD = ".stabilize-files"
+
+_TABLES = (
+    *("clusters", "assignments", "agreement", "indices", "flow", "contingency", "downstream"),
+    *("candidates", "differences", "choices", "recurring", "all_clusters", "all_labels"),
+)
+_PLOTS = (
+    *("jaccard", "agreement", "consensus", "flow", "cluster_map", "stability_map", "contingency"),
+    *("sweep", "cluster_tree", "ranking", "differences"),
+)
+# Every file that any result can bring, since the folder is checked before there is one.
+OUTPUTS = (
+    RESULT,
+    *("report.html", "methods.txt", "references.bib"),
+    *(f"{name}.csv" for name in _TABLES),
+    *(f"{FIGURES}/{name}.pdf" for name in _PLOTS),
+)
+
+
+def check_folder(folder: str | Path, *, force: bool = False) -> None:
+    """Find out, before any work is done, whether `write_folder` could write here.
+
+    Parameters
+    ----------
+    folder
+        It need not exist, and is not created.
+    force
+        Allow an earlier result to be replaced.
+
+    Raises
+    ------
+    InputError
+        If files would be overwritten without `force`, or the folder cannot be made or written.
+    """
+    folder = Path(folder)
+    with explaining_failure(folder):
+        for place in (folder, folder / FIGURES):
+            _probe(place, folder)
+        present = [name for name in OUTPUTS if os.path.lexists(folder / name)]
+        if blocked := [name for name in present if (folder / name).is_dir()]:
+            raise InputError(f"Cannot write to {folder}: {blocked[0]} there is a folder.")
+    if present and not force:
+        what = "an earlier result" if RESULT in present else listing(present, 3)
+        raise InputError(
+            f"{folder} already holds {what}. Choose another folder, or overwrite with --force "
+            "(force=True in Python)."
+        )
+
+
+def _probe(place: Path, folder: Path) -> None:
+    """Write a nameless file in the nearest folder that exists: permission bits can mislead."""
+    for nearest in (place, *place.parents):
+        with suppress(FileNotFoundError, NotADirectoryError):
+            nearest.lstat()
+            break
+    if not nearest.is_dir():
+        raise InputError(f"Cannot write to {folder}: {nearest} is not a folder.")
+    tempfile.TemporaryFile(dir=nearest).close()
+
+
+@contextmanager
+def explaining_failure(path: Path) -> Iterator[None]:
+    """Turn a refusal by the file system into a message that names the user's path."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot write to {path}: {error.strerror or error}.") from error
+
+
+def remove_earlier_files(folder: Path) -> None:
+    """Remove what an earlier result brought, apart from the result file."""
+    record = folder / RECORD
+    recorded = record.read_text("utf-8", "replace").splitlines() if record.is_file() else []
+    for name in set(recorded).intersection(OUTPUTS) - {RESULT}:
+        (folder / name).unlink(missing_ok=True)

@@ -1,0 +1,123 @@
+"""Write the report, or the whole folder. What is slow to import is imported on use."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from stabilize.errors import InputError
+from stabilize.report.folder import (
+    FIGURES,
+    RECORD,
+    RESULT,
+    check_folder,
+    explaining_failure,
+    remove_earlier_files,
+)
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from stabilize.results.comparison import Comparison
+    from stabilize.results.stability import Stability
+
+
+def write_report(result: "Stability | Comparison", path: str | Path) -> Path:
+    """Write one HTML file that needs no network and no JavaScript, and prints well.
+
+    Parameters
+    ----------
+    result
+        From `assess`, `sweep`, `compare`, `from_labels` or `load`.
+    path
+        The file. An earlier one is replaced, and missing folders are made.
+
+    Returns
+    -------
+    pathlib.Path
+        The file.
+    """
+    from stabilize.report.figures import render_figures
+    from stabilize.report.page import render_page
+
+    _require_result(result)
+    path = Path(path)
+    with explaining_failure(path):
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Name a file, such as {path / 'report.html'}.")
+    _write(path, render_page(result, render_figures(result, with_pdf=False)))
+    return path
+
+
+def write_folder(
+    result: "Stability | Comparison", folder: str | Path, *, force: bool = False
+) -> Path:
+    """Write the result, its report, CSV tables, PDF figures, the methods and their references.
+
+    Parameters
+    ----------
+    result
+        From `assess`, `sweep`, `compare`, `from_labels` or `load`.
+    folder
+        Made if need be.
+    force
+        Replace an earlier result and remove the files that it brought. Other files stay.
+
+    Returns
+    -------
+    pathlib.Path
+        The folder.
+    """
+    _require_result(result)
+    folder = Path(folder)
+    check_folder(folder, force=force)
+    with explaining_failure(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        # First, because all the rest can be made again from it.
+        result.save(folder / RESULT)
+        # At once, so that a failure cannot leave the old tables beside the new result.
+        remove_earlier_files(folder)
+    written = [RESULT]
+    try:
+        for name, content in _files(result):
+            _write(folder / name, content)
+            written.append(name)
+    finally:
+        _write(folder / RECORD, "".join(f"{name}\n" for name in written))
+    return folder
+
+
+def _files(result: "Stability | Comparison") -> "Iterator[tuple[str, str | bytes]]":
+    from stabilize.report.spreadsheets import as_csv, tables_of
+
+    for name, table in tables_of(result):
+        yield f"{name}.csv", as_csv(table)
+    yield "methods.txt", f"{result.methods()}\n"
+    yield "references.bib", result.bibtex()
+
+    from stabilize.report.figures import render_figures
+    from stabilize.report.page import render_page
+
+    figures = render_figures(result, with_pdf=True)
+    for name, figure in figures.items():
+        yield f"{FIGURES}/{name}.pdf", figure.pdf
+    yield "report.html", render_page(result, figures)
+
+
+def _require_result(result: object) -> None:
+    from stabilize.results.comparison import Comparison
+    from stabilize.results.stability import Stability
+
+    if not isinstance(result, Stability | Comparison):
+        raise InputError(
+            f"Expected a result of assess, sweep or compare, not a {type(result).__name__}. "
+            "stabilize.load opens a saved one."
+        )
+
+
+def _write(path: Path, content: str | bytes) -> None:
+    from stabilize.archive import atomic_write
+
+    with explaining_failure(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with atomic_write(path) as file:
+            # A file's name can hold bytes that are not text.
+            file.write(content.encode(errors="replace") if isinstance(content, str) else content)
