@@ -61,7 +61,7 @@ def jaccard(result: Stability, *, ax: Axes | None = None) -> Axes:
                 ax,
                 [f"{names[code]} (n = {result.sizes[code]:,})" for code in order],
                 [
-                    f"{with_error(row.jaccard, np.nan, REPRODUCIBLE)}  {_status(row)}"
+                    f"{with_error(row.jaccard, np.nan, REPRODUCIBLE)}, {_status(row)}"
                     for row in rows
                 ],
             )
@@ -87,7 +87,7 @@ def _status(row: Any) -> str:
 
 def _draw_bands(ax: Axes) -> None:
     ends = [*list(BANDS.values())[1:], 1.02]
-    for (word, start), end, grey in zip(BANDS.items(), ends, (0.89, 0.93, 0.97, 1), strict=True):
+    for (word, start), end, grey in zip(BANDS.items(), ends, (0.9, 0.935, 0.97, 1), strict=True):
         ax.axvspan(start, end, color=(grey,) * 3, linewidth=0, zorder=0)
         write_above(ax, (start + end) / 2, word.replace(" ", "\n"), color="0.3")
     ax.axvline(REPRODUCIBLE, color="0.35", linewidth=0.7, linestyle="--", zorder=1)
@@ -102,8 +102,9 @@ def _draw_runs(ax: Axes, values: np.ndarray, colours: np.ndarray) -> None:
         (np.arange(values.shape[1]) + offsets).ravel(),
         s=8 if values.shape[1] <= 20 else 4,
         c=np.tile(colours, (len(values), 1)),
-        alpha=0.6,
-        linewidths=0,
+        alpha=0.7,
+        edgecolors="0.3",  # or pale colours would vanish on the bands
+        linewidths=0.15,
         rasterized=values.size > _MOST_VECTOR_DOTS,
     )
 
@@ -116,7 +117,9 @@ def _draw_means(ax: Axes, rows: list[Any], size: float) -> None:
     for kind, (marker, face) in _MEANS.items():
         if len(at := np.flatnonzero(kinds == kind)):
             ax.plot(means[at], at, marker, mfc=face, mec=INK, ms=size, mew=size / 7, clip_on=False)
-            entries.append((f"mean, {kind}", symbol(marker, face, size=5)))
+            is_untested = kind != NOT_JUDGED and all(pd.isna(row.separated) for row in rows)
+            words = "mean" if is_untested else f"mean, {kind}"
+            entries.append((words, symbol(marker, face, size=5)))
     legend_below(ax, entries)
 
 

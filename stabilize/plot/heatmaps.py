@@ -118,7 +118,7 @@ def flow(result: Stability, *, ax: Axes | None = None) -> Axes:
     require_clusters_and_runs(result)
     everything, names = result.flow.to_numpy(), cluster_names(result)
     shown = _first(np.diag(everything))
-    columns = [*shown, NOISE] if np.nansum(everything[:, NOISE]) else list(shown)
+    columns = np.append(shown, NOISE) if np.nansum(everything[:, NOISE]) else shown
     shares, column_names = everything[np.ix_(shown, columns)], [names[code] for code in columns]
     if len(shown) < len(everything):
         shares = np.column_stack([shares, 1 - shares.sum(axis=1)])

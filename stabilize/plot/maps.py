@@ -65,11 +65,9 @@ def cluster_map(result: Stability, *, ax: Axes | None = None) -> Axes:
         _scatter(ax, points[order], c=colours[codes[order]])
         for code in listed:
             if len(own := points[codes == code]):
-                middle = own[((own - np.median(own, axis=0)) ** 2).sum(axis=1).argmin()]
+                x, y = own[((own - np.median(own, axis=0)) ** 2).sum(axis=1).argmin()]
                 box = {"boxstyle": "round,pad=0.2", "fc": (1, 1, 1, 0.85), "ec": colours[code]}
-                ax.text(
-                    *middle, tags[code], ha="center", va="center", bbox=box, size=SMALL_TYPE_SIZE
-                )
+                ax.text(x, y, tags[code], ha="center", va="center", bbox=box, size=SMALL_TYPE_SIZE)
         _name_axes(ax, result, len(rows))
         if is_below:
             legend_below(ax, entries, n_columns)
@@ -146,5 +144,6 @@ def _name_axes(ax: Axes, result: Stability, n_shown: int) -> None:
 
 
 def _letters(code: int) -> str:
-    """A to Z, then a to z: numbers could be mistaken for names."""
-    return (ascii_uppercase + ascii_uppercase.lower())[code]
+    """A to Z, then AA to AZ: numbers could be mistaken for names."""
+    rounds, letter = divmod(code, len(ascii_uppercase))
+    return "A" * rounds + ascii_uppercase[letter]

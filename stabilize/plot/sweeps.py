@@ -62,7 +62,7 @@ def sweep(result: Comparison, *, ax: Axes | None = None) -> Axes:
             ax.axvspan(best - 0.4, best + 0.4, color=HIGHLIGHT, linewidth=0.5, zorder=0)
         choice = "No value was chosen" if best is None else "Chosen"
         entries.append((choice, Patch(color="none" if best is None else HIGHLIGHT)))
-        _write_counts(ax, table, shown, best)
+        _write_counts(ax, table, shown)
         ax.set_xticks(shown, [ticks[x] for x in shown], rotation=90 * is_upright)
         ax.set(xlim=(-0.5, len(slots) - 0.5), ylim=(min(0, ax.get_ylim()[0]), 1.03))
         ax.set(xlabel=literal(layout.parameter), ylabel="Stability")
@@ -114,16 +114,16 @@ def _draw_curves(ax: Axes, table: pd.DataFrame, is_ordered: bool) -> list[tuple[
     return entries
 
 
-def _write_counts(ax: Axes, table: pd.DataFrame, shown: list[int], best: int | None) -> None:
-    """Over each candidate, how many of its clusters pass: that, not the curves, decides."""
+def _write_counts(ax: Axes, table: pd.DataFrame, shown: list[int]) -> None:
+    """Over each candidate, how many of its clusters pass, which the curves cannot show."""
     word = passing_word(table)
     counts = [
         "failed" if isinstance(row.error, str) else passing_count(row, word, "/")
         for row in table.iloc[shown].itertuples()
     ]
-    is_upright = inches_of(counts) * len(shown) > _PLOT_WIDTH
+    is_upright = 0.75 * inches_of(counts) * len(shown) > _PLOT_WIDTH  # digits, in small type
     for x, text in zip(shown, counts, strict=True):
-        write_above(ax, x, text, weight="bold" if x == best else None, rotation=90 * is_upright)
+        write_above(ax, x, text, rotation=90 * is_upright)
     ax.annotate(
         f"{word} / all clusters",
         (1, 1),

@@ -22,7 +22,7 @@ from stabilize.results.verdicts import BANDS, NOT_JUDGED
 
 _MOST_LEVELS = 16
 _MOST_NAMED_NODES = 16
-_LEAST_SHARE = 0.05  # of a cluster's rows, for an edge into it
+_LEAST_SHARE = 0.05  # of the smaller cluster's rows, for an edge between two
 _VERDICT_COLOURS = {
     **{word: STABILITY(x) for word, x in zip(BANDS, (0.12, 0.42, 0.7, 0.98), strict=True)},
     NOT_JUDGED: (0.82, 0.82, 0.82, 1.0),
@@ -103,6 +103,7 @@ def _arrange(
         inflow = sparse.coo_array((weights, (lower.codes[both], upper.codes[both])), shape).tocsr()
         places.append(spread(inflow @ places[-1] / np.maximum(inflow.sum(axis=1), 1e-9)))
         for child, parent, share in zip(*sparse.find(inflow), strict=True):
+            share *= max(1, lower.sizes[child] / upper.sizes[parent])
             if share >= _LEAST_SHARE:
                 segments.append([(places[-2][parent], depth), (places[-1][child], depth + 1)])
                 shares.append(share)

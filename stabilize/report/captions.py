@@ -12,8 +12,9 @@ TABLES = {
         "Verdicts, least stable cluster first",
         "Jaccard is the overlap between a cluster and its best match in a rerun, from 0 to 1; se "
         f"is its Monte Carlo error. A mean of at least {REPRODUCIBLE} is reproducible, and * marks "
-        "one within two errors of that. Separation is the evidence for a gap to the nearest "
-        f"neighbour in held-out rows. A reproducible cluster is confirmed at {SEPARATED} or more.",
+        "one within two errors of that. Separation is the evidence in held-out rows for the "
+        "weakest gap to a neighbour. A reproducible cluster is confirmed at "
+        f"{SEPARATED} or more.",
     ),
     "fates": (
         "What becomes of each cluster",
@@ -72,7 +73,7 @@ FIGURES = {
         "How often two rows cluster together",
         "Stable clusters are dark, solid squares. Shading between squares shows clusters that "
         "merge or trade rows, and blocks within a square a cluster that splits. Pairs that were "
-        "never drawn together are grey.",
+        "never drawn together are grey, and clusters too small to name go unnamed.",
     ),
     "cluster_map": (
         "The clusters in two dimensions",
@@ -93,17 +94,18 @@ FIGURES = {
     "contingency": (
         "Clusters against the known classes",
         "Shading is the share of a cluster's rows in each class; numbers, where they fit, count "
-        "rows. The classes played no part in the clustering.",
+        "rows. The classes were used only to score the clusters.",
     ),
     "sweep": (
         "Stability across the grid",
-        "Higher is more stable, and bars are two Monte Carlo errors. The choice rests on the "
-        "counts along the top and not on the curves, which can be high without any clusters.",
+        "Higher is more stable, and bars are two Monte Carlo errors. These curves can be high "
+        "without any clusters, so the choice rests on each cluster's verdict and separation. The "
+        "counts along the top sum those up.",
     ),
     "cluster_tree": (
         "How clusters split and merge across the grid",
         "Each circle is a cluster, larger with more rows and coloured by its verdict. A thicker "
-        "line supplies more of the lower cluster's rows. Clean branches suggest nested "
+        "line carries more of the smaller cluster's rows. Clean branches suggest nested "
         "structure, and clusters with several parents arbitrary cuts.",
     ),
     "ranking": (
@@ -118,3 +120,21 @@ FIGURES = {
         "buy any.",
     ),
 }
+
+# Each index in words, and how to read it.
+INDICES = {
+    "prediction_strength": ("Prediction strength", "Held-out rows kept together; higher is better"),
+    "pac": ("PAC", "Share of ambiguous pairs of rows; lower is better"),
+    "silhouette": ("Silhouette", "Internal; higher is better"),
+    "calinski_harabasz": ("Calinski-Harabasz", "Internal; higher is better"),
+    "davies_bouldin": ("Davies-Bouldin", "Internal; lower is better"),
+    "ari": ("ARI", "Against the known classes; 0 is chance, 1 is identical"),
+    "ami": ("AMI", "Against the known classes; 0 is chance, 1 is identical"),
+    "homogeneity": ("Homogeneity", "1 if each cluster holds one known class"),
+    "completeness": ("Completeness", "1 if each known class lies in one cluster"),
+    "reconstruction_error": ("Reconstruction error", "On held-out rows; lower is better"),
+    "reduction_error": ("Reduction error", "On held-out rows; lower is better"),
+    "log_likelihood": ("Log-likelihood", "On held-out rows; higher is better"),
+    "downstream_gain": ("Gain in predicting the outcome", "Cross-validated; 0 is no gain"),
+}
+RULES = {"stabilize": "stabilize", "ari_1se": "Most clusters within one error of the best ARI"}

@@ -1,6 +1,7 @@
 """What was analysed, and how to do it again: terms, each with its lines of text."""
 
 from stabilize.results.comparison import Comparison
+from stabilize.results.context import Origin
 from stabilize.results.stability import Stability
 from stabilize.text import count, listing
 
@@ -22,10 +23,10 @@ def analysed(result: Stability | Comparison) -> Facts:
         "File": [origin.file] if origin else [],
         "Data": [origin.used if origin else _shape(result)],
         "Columns": [listing(settings.columns, _MOST_LISTED)] if settings.columns else [],
-        "Left out": (origin.left_out or ["Nothing"]) if origin else [],
+        "Left out": _left_out(origin) if origin else [],
         **_methods(result),
         "Reruns": [
-            f"{n_runs:,} {description}"
+            f"{_capitalised(description)} ({count(n_runs, 'run')})"
             for name, description in settings.perturbations.items()
             if (n_runs := max(len(each.runs[name]) for each in results))
         ],
@@ -34,6 +35,15 @@ def analysed(result: Stability | Comparison) -> Facts:
         "Strata": [f"{settings.n_strata:,}"] if settings.n_strata else [],
     }
     return {term: lines for term, lines in facts.items() if lines}
+
+
+def _left_out(origin: Origin) -> list[str]:
+    lines = [line.removeprefix("Left out ") for line in origin.left_out]
+    return list(map(_capitalised, lines)) or ["Nothing"]
+
+
+def _capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def _shape(result: Stability | Comparison) -> str:
@@ -55,7 +65,7 @@ def _methods(result: Stability | Comparison) -> Facts:
         f"{name.rpartition('__')[2]} over {listing(values, _MOST_LISTED)}"
         for name, values in result.grid.items()
     ]
-    return {"Method": [f"{_steps(top)} and its variants"], "Varied": varied}
+    return {"Method": [_steps(top)], "Varied": varied}
 
 
 def _steps(result: Stability) -> str:

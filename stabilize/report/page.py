@@ -1,5 +1,6 @@
 """Put the report's parts in order, and fill in the template."""
 
+import re
 from typing import Any, NamedTuple
 
 import jinja2
@@ -44,7 +45,7 @@ def render_page(result: Stability | Comparison, figures: dict[str, Rendered]) ->
     return environment.get_template("report.html").render(
         title=facts.title(result),
         origin=result.origin,
-        finding=result.finding,
+        finding=_with_headline(result.finding),
         analysed=facts.analysed(result),
         sections=[section for section in _sections(result, figures) if section.exhibits],
         notes=result.notes,
@@ -52,6 +53,11 @@ def render_page(result: Stability | Comparison, figures: dict[str, Rendered]) ->
         references=[str(work) for work in cited_in(methods).values()],
         reproduction=facts.reproduction(result),
     )
+
+
+def _with_headline(finding: list[str]) -> list[str]:
+    """The first line is set large, so it is kept to one sentence."""
+    return [*re.split(r"(?<=[a-z]{4}\.) (?=[A-Z])", finding[0], maxsplit=1), *finding[1:]]
 
 
 def _sections(result: Stability | Comparison, figures: dict[str, Rendered]) -> list[Section]:

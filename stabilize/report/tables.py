@@ -1,11 +1,12 @@
 """The report's tables, as cells of text."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from stabilize.metrics.separation.evidence import SEPARATED
+from stabilize.report.captions import INDICES, RULES
 from stabilize.results.comparison import Comparison
 from stabilize.results.display import cell, with_error
 from stabilize.results.findings import against_threshold
@@ -15,24 +16,6 @@ from stabilize.results.verdicts import REPRODUCIBLE
 MOST_ROWS = 100
 _MOST_RECURRING_ROWS, _MOST_RECURRING_COLUMNS = 20, 8
 _NOTHING = cell(None)
-
-# Each index in words, and how to read it.
-_INDICES = {
-    "prediction_strength": ("Prediction strength", "Held-out rows kept together; higher is better"),
-    "pac": ("PAC", "Share of ambiguous pairs of rows; lower is better"),
-    "silhouette": ("Silhouette", "Internal; higher is better"),
-    "calinski_harabasz": ("Calinski-Harabasz", "Internal; higher is better"),
-    "davies_bouldin": ("Davies-Bouldin", "Internal; lower is better"),
-    "ari": ("ARI", "Against the known classes; 0 is chance, 1 is identical"),
-    "ami": ("AMI", "Against the known classes; 0 is chance, 1 is identical"),
-    "homogeneity": ("Homogeneity", "1 if each cluster holds one known class"),
-    "completeness": ("Completeness", "1 if each known class lies in one cluster"),
-    "reconstruction_error": ("Reconstruction error", "On held-out rows; lower is better"),
-    "reduction_error": ("Reduction error", "On held-out rows; lower is better"),
-    "log_likelihood": ("Log-likelihood", "On held-out rows; higher is better"),
-    "downstream_gain": ("Gain in predicting the outcome", "Cross-validated; 0 is no gain"),
-}
-_RULES = {"stabilize": "stabilize", "ari_1se": "Most clusters within one error of the best ARI"}
 
 
 class Column(NamedTuple):
@@ -62,17 +45,13 @@ def _words(header: str, values: Iterable[Any]) -> Column:
     return Column(header, [_NOTHING if pd.isna(v) is True else str(v) for v in values], True)
 
 
-def _figures(header: str, values: Iterable[Any], style: str = ".2f") -> Column:
+def _figures(header: str, values: Iterable[Any], style: str = "z.2f") -> Column:
     return Column(header, [cell(value, style) for value in values])
 
 
 def _estimates(header: str, table: pd.DataFrame, name: str, *threshold: float) -> Column:
     pairs = zip(table[name], table[f"{name}_se"], strict=True)
     return Column(f"{header} (se)", [with_error(*pair, *threshold) for pair in pairs])
-
-
-def _if_present(make: Callable[..., Column], header: str, values: Any, *style: str) -> list[Column]:
-    return [] if values is None else [make(header, values, *style)]
 
 
 def _worst_first(result: Stability) -> pd.DataFrame:
@@ -91,7 +70,7 @@ def verdicts(result: Stability) -> Table:
         [
             _words("Cluster", table.index),
             _figures("Rows", table["size"], ","),
-            *_if_present(_figures, "Groups", table.get("n_groups"), ","),
+            _figures("Groups", table.get("n_groups", []), ","),
             _estimates("Jaccard", table, "jaccard", REPRODUCIBLE),
             _words("Verdict", words),
             Column("Separation", gaps),
@@ -109,8 +88,8 @@ def fates(result: Stability) -> Table:
             _figures("Recovered", table["recovered"], ".0%"),
             _figures("Dissolved", table["dissolved"], ".0%"),
             _words("Fate", table["fate"]),
-            *_if_present(_words, "Main class", table.get("majority_class")),
-            *_if_present(_figures, "Purity", table.get("purity"), ".0%"),
+            _words("Main class", table.get("majority_class", [])),
+            _figures("Purity", table.get("purity", []), ".0%"),
         ]
     )
 
@@ -127,7 +106,7 @@ def agreement(result: Stability) -> Table:
             _estimates("ARI", table, "ari"),
             _estimates("AMI", table, "ami"),
             _figures("ARI with reference", table["ari_reference"]),
-            _figures("Clusters", table["n_clusters"], ".1f"),
+            _figures("Clusters", table["n_clusters"], "z.1f"),
             _figures("Noise", table["noise_share"], ".0%"),
         ]
     )
@@ -135,13 +114,13 @@ def agreement(result: Stability) -> Table:
 
 def indices(result: Stability) -> Table:
     values = {"prediction_strength": result.prediction_strength, **result.index_values}
-    names = [name for name in _INDICES if pd.notna(values.get(name))]
+    names = [name for name in INDICES if pd.notna(values.get(name))]
     return _table(
         [
-            _words("Index", (_INDICES[name][0] for name in names)),
-            _figures("Value", (values[name] for name in names), ",.2f"),
-            _figures("sd", (values.get(f"{name}_sd") for name in names), ",.2f"),
-            _words("Reading", (_INDICES[name][1] for name in names)),
+            _words("Index", (INDICES[name][0] for name in names)),
+            _figures("Value", (values[name] for name in names), "z,.2f"),
+            _figures("sd", (values.get(f"{name}_sd") for name in names), "z,.2f"),
+            _words("Reading", (INDICES[name][1] for name in names)),
         ]
     )
 
@@ -170,18 +149,17 @@ def candidates(result: Comparison) -> Table:
         [
             names,
             _figures("Clusters", table["n_clusters"], ","),
-            *_if_present(
-                _figures,
+            _figures(
                 "Noise",
-                table["noise_share"] if table["noise_share"].any() else None,
+                table["noise_share"] if table["noise_share"].any() else [],
                 ".0%",
             ),
             _figures("Reproducible", table["n_reproducible"], ","),
             _figures("Confirmed", table["n_confirmed"], ","),
             _figures("Rows confirmed", table["confirmed_share"], ".0%"),
-            *_if_present(_figures, "Score", table.get("score"), ".1f"),
+            _figures("Score", table.get("score", []), "z.1f"),
             _estimates("Jaccard", table, "jaccard"),
-            _figures("Wins", table["wins"], ".0%"),
+            _figures("Wins", table["wins"] if table["wins"].any() else [], ".0%"),
         ],
         best,
     )
@@ -194,9 +172,9 @@ def candidate_indices(result: Comparison) -> Table:
         [
             names,
             _estimates("ARI between runs", table, "pairwise_ari"),
-            *(_figures(_INDICES[name][0], table[name], ",.2f") for name in shown),
-            *_if_present(_figures, "ARI with classes", table.get("ari")),
-            *_if_present(_figures, "Outcome gain", table.get("downstream_gain")),
+            *(_figures(INDICES[name][0], table[name], "z,.2f") for name in shown),
+            _figures("ARI with classes", table.get("ari", [])),
+            _figures("Outcome gain", table.get("downstream_gain", [])),
         ],
         best,
     )
@@ -208,7 +186,7 @@ def choices(result: Comparison) -> Table:
             return "none"
         return result.label(key) if key in result.candidates else "one cluster"
 
-    rules = (_RULES.get(rule) or _INDICES.get(rule, [rule])[0] for rule in result.choices.index)
+    rules = (RULES.get(rule) or INDICES.get(rule, [rule])[0] for rule in result.choices.index)
     return _table([_words("Rule", rules), _words("Picks", map(pick, result.choices))])
 
 
