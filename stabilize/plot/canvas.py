@@ -52,10 +52,16 @@ def canvas(ax: Axes | None, height: float, width: float = FULL_WIDTH) -> Iterato
     """Draw on `ax`, or else on a new pyplot figure of this size."""
     # Made first: pyplot's first figure sets up a notebook, and `rc_context` would undo that.
     figure = plt.figure(FigureClass=FittedFigure, layout="constrained") if ax is None else ax.figure
+    settings = style()
     if isinstance(figure, FittedFigure):
         figure.set_size_inches(width, height)
-    with mpl.rc_context(style()):
+    else:  # its Axes already have the user's font, and two fonts would clash
+        settings = settings | {"font.family": mpl.rcParams["font.family"]}
+    with mpl.rc_context(settings):
         ax = figure.add_subplot() if ax is None else ax
+        ax.tick_params(labelsize=TYPE_SIZE)
+        for label in (ax.xaxis.label, ax.yaxis.label):
+            label.set_fontsize(TYPE_SIZE)
         sns.despine(ax=ax)
         yield ax
 

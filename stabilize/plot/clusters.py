@@ -48,7 +48,7 @@ def jaccard(result: Stability, *, ax: Axes | None = None) -> Axes:
     """
     require_clusters_and_runs(result)
     table = result.clusters
-    order = np.lexsort([table["jaccard"], table["reproducible"].isna()])
+    order = worst_first(result)
     rows, names = list(table.iloc[order].itertuples()), cluster_names(result)
     is_named = len(rows) <= MOST_NAMED_ROWS
     with canvas(ax, 1.1 + (rows_height(len(rows)) if is_named else 4)) as ax:
@@ -73,6 +73,11 @@ def jaccard(result: Stability, *, ax: Axes | None = None) -> Axes:
             ylabel="Cluster" if is_named else f"{len(rows):,} clusters, least stable first",
         )
     return ax
+
+
+def worst_first(result: Stability) -> np.ndarray:
+    """The clusters' codes by rising Jaccard, with those that were not judged last."""
+    return np.lexsort([result.clusters["jaccard"], result.clusters["reproducible"].isna()])
 
 
 def _status(row: Any) -> str:

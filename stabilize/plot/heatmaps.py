@@ -13,6 +13,7 @@ from stabilize.metrics.summary import ratio
 from stabilize.plot.canvas import (
     FULL_WIDTH,
     SMALL_TYPE_SIZE,
+    TYPE_SIZE,
     canvas,
     colour_bar,
     name_rows,
@@ -62,7 +63,7 @@ def consensus(result: Stability, *, ax: Axes | None = None) -> Axes:
         centres = starts + sizes / 2
         named = _with_room(centres, sizes, n_shown / 48)
         ax.set_yticks(centres[named], [names[code] for code in codes[starts[named]]])
-        ax.tick_params(length=0, labelsize=SMALL_TYPE_SIZE if len(starts) > 12 else None)
+        ax.tick_params(length=0, labelsize=SMALL_TYPE_SIZE if len(starts) > 12 else TYPE_SIZE)
         ax.spines[:].set_visible(False)
         shown = f"{n_shown:,} of {n_rows:,} rows" if n_shown < n_rows else "Rows"
         ax.set(xlim=(-1.3 * band, n_shown), ylim=(n_shown, -1.3 * band), xticks=[])
@@ -218,7 +219,9 @@ def _grid(
         ax.barh(range(n_rows), band, 0.9, left=-0.5 - 1.4 * band, color=colours, linewidth=0)
         name_rows(ax, row_names)
         ax.set_xticks(range(n_columns), column_names, rotation=90 * is_upright)
-        ax.tick_params(axis="x", length=0, labelsize=SMALL_TYPE_SIZE if n_columns > 20 else None)
+        ax.tick_params(
+            axis="x", length=0, labelsize=SMALL_TYPE_SIZE if n_columns > 20 else TYPE_SIZE
+        )
         ax.spines[:].set_visible(False)
         ax.set(xlim=(-0.5 - 1.4 * band, n_columns - 0.5), xlabel=xlabel, ylabel=ylabel)
         shrink = 1 if n_rows <= 6 else 0.6

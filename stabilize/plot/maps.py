@@ -65,9 +65,7 @@ def cluster_map(result: Stability, *, ax: Axes | None = None) -> Axes:
         _scatter(ax, points[order], c=colours[codes[order]])
         for code in listed:
             if len(own := points[codes == code]):
-                x, y = own[((own - np.median(own, axis=0)) ** 2).sum(axis=1).argmin()]
-                box = {"boxstyle": "round,pad=0.2", "fc": (1, 1, 1, 0.85), "ec": colours[code]}
-                ax.text(x, y, tags[code], ha="center", va="center", bbox=box, size=SMALL_TYPE_SIZE)
+                _tag(ax, own, tags[code], colours[code])
         _name_axes(ax, result, len(rows))
         if is_below:
             legend_below(ax, entries, n_columns)
@@ -128,6 +126,21 @@ def _scatter(ax: Axes, points: np.ndarray, **colouring: Any) -> PathCollection:
         linewidths=0.2 * (len(points) <= _MOST_VECTOR_POINTS),
         rasterized=len(points) > _MOST_VECTOR_POINTS,
         **colouring,
+    )
+
+
+def _tag(ax: Axes, points: np.ndarray, text: str, colour: np.ndarray) -> None:
+    """On the most central point, since the mean of a curved cluster can lie outside it."""
+    x, y = points[((points - np.median(points, axis=0)) ** 2).sum(axis=1).argmin()]
+    ax.annotate(
+        text,
+        (x, y),
+        (0, 9 if len(points) < 10 else 0),  # a tag would hide too much of a small cluster
+        textcoords="offset points",
+        ha="center",
+        va="center",
+        bbox={"boxstyle": "round,pad=0.2", "fc": (1, 1, 1, 0.85), "ec": colour},
+        size=SMALL_TYPE_SIZE,
     )
 
 

@@ -43,6 +43,8 @@ def ranking(result: Comparison, *, ax: Axes | None = None) -> Axes:
     matplotlib.axes.Axes
     """
     require_comparison(result)
+    if result.table["jaccard"].isna().all():
+        raise InputError(f"There is nothing to rank. {result.best_reason}")
     order, finished = result.ranking.order, list(result)
     keys = [*(finished[i] for i in order), *result.failures][:MOST_NAMED_ROWS]
     table = result.table.sort_values("rank", kind="stable").head(MOST_NAMED_ROWS)
@@ -100,7 +102,7 @@ def differences(result: Comparison, *, ax: Axes | None = None) -> Axes:
         raise InputError("Differences need two candidates with clusters that could be judged.")
     table = table.head(MOST_NAMED_ROWS)
     top = literal(result.label(table["first"].iloc[0]))
-    with canvas(ax, 0.6 + rows_height(len(table))) as ax:
+    with canvas(ax, 0.75 + rows_height(len(table))) as ax:
         ax.axvline(0, color="0.35", linewidth=0.7, linestyle="--")
         margins = table["high"] - table["difference"]
         ax.errorbar(table["difference"], range(len(table)), xerr=margins, fmt="o", c=BLUE, ms=4.5)
@@ -113,5 +115,6 @@ def differences(result: Comparison, *, ax: Axes | None = None) -> Axes:
             ],
         )
         rule_rows(ax)
-        ax.set_xlabel(f"Lead of {top} in size-weighted Jaccard")
+        ax.locator_params(axis="x", nbins=5)
+        ax.set_xlabel(f"Lead of {top}\nin size-weighted Jaccard")
     return ax

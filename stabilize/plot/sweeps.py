@@ -121,7 +121,8 @@ def _write_counts(ax: Axes, table: pd.DataFrame, shown: list[int]) -> None:
         "failed" if isinstance(row.error, str) else passing_count(row, word, "/")
         for row in table.iloc[shown].itertuples()
     ]
-    is_upright = 0.75 * inches_of(counts) * len(shown) > _PLOT_WIDTH  # digits, in small type
+    room = 0.75 * inches_of(counts) + 0.06  # digits in small type, and a space
+    is_upright = room * len(shown) > _PLOT_WIDTH
     for x, text in zip(shown, counts, strict=True):
         write_above(ax, x, text, rotation=90 * is_upright)
     ax.annotate(

@@ -73,7 +73,7 @@ FIGURES = {
         "How often two rows cluster together",
         "Stable clusters are dark, solid squares. Shading between squares shows clusters that "
         "merge or trade rows, and blocks within a square a cluster that splits. Pairs that were "
-        "never drawn together are grey, and clusters too small to name go unnamed.",
+        "never drawn together are grey, and names are given where they fit.",
     ),
     "cluster_map": (
         "The clusters in two dimensions",

@@ -19,14 +19,16 @@ def analysed(result: Stability | Comparison) -> Facts:
     origin, settings = result.origin, result.settings
     results = [result] if isinstance(result, Stability) else list(result.results.values())
     n_splits = max(each.splits.n_splits for each in results)
+    data = origin.used if origin else _shape(result)
+    columns = listing(settings.columns or [], _MOST_LISTED)
     facts = {
         "File": [origin.file] if origin else [],
-        "Data": [origin.used if origin else _shape(result)],
-        "Columns": [listing(settings.columns, _MOST_LISTED)] if settings.columns else [],
+        "Data": [data],
+        "Columns": [] if columns in data else [columns],
         "Left out": _left_out(origin) if origin else [],
         **_methods(result),
         "Reruns": [
-            f"{_capitalised(description)} ({count(n_runs, 'run')})"
+            f"{_capitalised(description)}: {count(n_runs, 'run')}"
             for name, description in settings.perturbations.items()
             if (n_runs := max(len(each.runs[name]) for each in results))
         ],

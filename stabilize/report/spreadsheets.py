@@ -52,7 +52,9 @@ def _comparison_tables(result: Comparison) -> Iterator[tuple[str, pd.DataFrame]]
 
 
 def _with_identifiers(table: pd.DataFrame) -> pd.DataFrame:
-    return table.rename_axis(["row" if name is None else name for name in table.index.names])
+    names = table.index.names
+    defaults = ["row"] if len(names) == 1 else [f"row_{level}" for level in range(len(names))]
+    return table.rename_axis([d if n is None else n for n, d in zip(names, defaults, strict=True)])
 
 
 def as_csv(table: pd.DataFrame) -> str:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from stabilize.metrics.separation.evidence import SEPARATED
+from stabilize.plot.clusters import worst_first
 from stabilize.report.captions import INDICES, RULES
 from stabilize.results.comparison import Comparison
 from stabilize.results.display import cell, with_error
@@ -54,14 +55,8 @@ def _estimates(header: str, table: pd.DataFrame, name: str, *threshold: float) -
     return Column(f"{header} (se)", [with_error(*pair, *threshold) for pair in pairs])
 
 
-def _worst_first(result: Stability) -> pd.DataFrame:
-    table = result.clusters
-    keyed = table.assign(is_unjudged=table["reproducible"].isna())
-    return keyed.sort_values(["is_unjudged", "jaccard"], kind="stable")
-
-
 def verdicts(result: Stability) -> Table:
-    table = _worst_first(result)
+    table = result.clusters.iloc[worst_first(result)]
     words = table["verdict"].where(~table["borderline"].fillna(False), table["verdict"] + "*")
     gaps = [
         _NOTHING if pd.isna(z) else against_threshold(z, SEPARATED, 1) for z in table["separation"]
@@ -81,7 +76,7 @@ def verdicts(result: Stability) -> Table:
 
 
 def fates(result: Stability) -> Table:
-    table = _worst_first(result)
+    table = result.clusters.iloc[worst_first(result)]
     return _table(
         [
             _words("Cluster", table.index),
