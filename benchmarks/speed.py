@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import joblib
 import numpy as np
+from joblib.externals.loky import get_reusable_executor
 from measure import PeakMemory, read_every_table
 from sklearn import datasets
 from sklearn.base import clone
@@ -59,8 +60,8 @@ CASES = {
     "average digits 1,797 x 64": Case(
         AgglomerativeClustering(linkage="average"), digits, 10, TWO_TO_TEN
     ),
-    "other gmm 5,000 x 20": Case(GaussianMixture(8), lambda: blobs(5000, 20, 8, 8), 0.85),
-    "other hdbscan 3,000 x 10": Case(HDBSCAN(25, copy=True), lambda: blobs(3000, 10, 6, 2), 0.85),
+    "other gmm 8,000 x 20": Case(GaussianMixture(8), lambda: blobs(8000, 20, 8, 8), 0.85),
+    "other hdbscan 5,000 x 10": Case(HDBSCAN(25, copy=True), lambda: blobs(5000, 10, 6, 2), 0.85),
     "untuned wide 128 x 1,000": Case(KMEANS, lambda: blobs(128, 1000, 3, 20), 1, TWO_TO_TEN),
     "untuned tall 20,000 x 20": Case(KMEANS, lambda: blobs(20_000, 20, 6, 6), 1, TWO_TO_TEN, SHORT),
     "untuned float32 5,000 x 50": Case(
@@ -74,15 +75,21 @@ def fit(estimator, X, rows):
     estimator.fit_predict(X[rows])
 
 
+def single_start(case, number):
+    """An `init` run is one start, and its method decides how long the fit takes."""
+    if isinstance(case.estimator, KMeans):
+        return {"n_init": 1, "init": ("k-means++", "random")[number % 2]}
+    return {"init_params": ("kmeans", "k-means++", "random", "random_from_data")[number % 4]}
+
+
 def bare_fits(case, X, result):
     """One (estimator, rows) for every fit that the analysis stands for."""
     first = result if case.ks is None else result[case.ks[0]]
     rng, everything = np.random.default_rng(0), np.arange(len(X))
     draws = [(everything, {})]
     for name, runs in first.runs.items():
-        draws += [
-            (everything[drawn], {"n_init": 1} if name == "init" else {}) for drawn in runs.drawn
-        ]
+        for number, drawn in enumerate(runs.drawn):
+            draws.append((everything[drawn], single_start(case, number) if name == "init" else {}))
     draws += [(np.sort(rng.permutation(len(X))[::2]), {}) for _ in range(2 * first.splits.n_splits)]
     grid = [{}] if case.ks is None else [{"n_clusters": k} for k in case.ks]
     return [
@@ -120,6 +127,7 @@ def main(words):
         if words and not any(word in name for word in words):
             continue
         X = case.data()
+        get_reusable_executor().shutdown()  # the last baseline's workers are not our memory
         analyse(case, X[:2000], n_resamples=4, n_splits=4, n_jobs=joblib.cpu_count())  # warm up
         with PeakMemory() as memory:
             result, ours = analyse(case, X)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -26,6 +27,21 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
             return numba.njit(**options)(function)
 
     return compile_lazily
+
+
+def inner_kernel(**options: Any) -> Callable[[Function], Function]:
+    """For kernels that only other kernels call, and that allocate nothing.
+
+    Without a Python wrapper and reference counts, they compile and run faster.
+    """
+    return kernel(no_cpython_wrapper=True, _nrt=False, forceinline=True, **options)
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    """A view for a kernel. Workers get read-only data, for which numba would compile again."""
+    view = np.asarray(array).view()
+    view.flags.writeable = False
+    return view
 
 
 class _Announcer(event.Listener):

@@ -21,6 +21,7 @@ from stabilize.clusterers.fitting import (
 from stabilize.clusterers.footprint import quadratic_bytes
 from stabilize.clusterers.hierarchical import TreeMemory
 from stabilize.clusterers.preparation import Prepared
+from stabilize.clusterers.space import complete_rows, distance_blocks
 from stabilize.data.dataset import Dataset, count_distinct_rows, unusable_values
 from stabilize.engine.isolation import collected_warnings, isolated
 from stabilize.engine.workers import in_threads
@@ -36,7 +37,7 @@ class Reference:
 
     codes: np.ndarray
     names: pd.Index
-    matrix: Any  # what the clusterer saw, as numbers; None if it was not numeric
+    matrix: Any  # what the clusterer saw, as numbers; None if distances cannot be computed
     seconds: float
     warnings: list[str]
 
@@ -137,7 +138,20 @@ def _fit(candidate: Candidate, data: Prepared, trees: TreeMemory | None, seed: i
         or candidate.uses_global_generator
         or _varies(candidate, data, codes, seed)
     )
-    return Reference(codes, names, data.matrix, seconds, warnings)
+    matrix = data.matrix if _has_distances(candidate, data.matrix) else None
+    return Reference(codes, names, matrix, seconds, warnings)
+
+
+def _has_distances(candidate: Candidate, matrix: Any) -> bool:
+    """Another package's estimator may use a metric that scikit-learn does not know."""
+    if matrix is None or candidate.space != "features" or candidate.metric == "euclidean":
+        return matrix is not None
+    rows = matrix[complete_rows(matrix[:100])[:2]]
+    try:
+        next(distance_blocks(rows, rows.copy(), candidate.metric, candidate.metric_options))
+    except Exception:
+        return False
+    return True
 
 
 def _varies(candidate: Candidate, data: Prepared, codes: np.ndarray, seed: int) -> bool:

@@ -23,6 +23,7 @@ from stabilize.text import count
 _GAP_ROWS = 10_000
 _GAP_ROWS_OF_SMALLEST = 200
 _MOST_GAP_VALUES = 2e7
+_NO_DISTANCES = "X is not numeric, or the estimator's metric is unknown to scikit-learn"
 
 
 @dataclass
@@ -52,9 +53,7 @@ def make_subject(candidate: Candidate, reference: Reference, inputs: Inputs, pla
         notes.append(f"Not applicable, and skipped: {'; '.join(reasons)}.")
     if reference.matrix is None and candidate.assign != "predict":
         skipped.add(None)
-        notes.append(
-            "There is no prediction strength: X is not numeric, so new rows cannot be assigned."
-        )
+        notes.append(f"There is no prediction strength: {_NO_DISTANCES}.")
 
     sizes = cluster_sizes(codes)
     no_separation = _why_no_separation(candidate, reference, inputs, plan, sizes)
@@ -95,7 +94,7 @@ def _why_no_separation(
     if len(sizes) > MOST_CLUSTERS:
         return f"there are more than {MOST_CLUSTERS} clusters"
     if matrix is None:
-        return "X is not numeric"
+        return _NO_DISTANCES
     if candidate.space == "similarities":
         return "X holds similarities, which give no density"
     if candidate.space == "distances" and sparse.issparse(matrix):

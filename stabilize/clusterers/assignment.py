@@ -11,7 +11,7 @@ from stabilize.clusterers.parameters import for_reference, is_medoid_model, metr
 from stabilize.clusterers.preparation import own_copy
 from stabilize.clusterers.space import Space
 from stabilize.data.dataset import Kind
-from stabilize.metrics.indices import centroids, cluster_sizes, membership
+from stabilize.metrics.indices import centroids, cluster_sizes, sum_by_cluster
 from stabilize.runs import NOISE, encode
 
 # The names that `assign=` takes, and the words for the methods paragraph.
@@ -89,21 +89,18 @@ def _by_medoid(labels: np.ndarray, space: Space) -> np.ndarray:
     medoids = []
     for cluster in range(int(labels.max()) + 1):
         members = np.flatnonzero(labels == cluster)
-        totals = [block.sum(axis=1) for block in space.blocks_to(space.train[members], members)]
+        totals = [block.sum(axis=0) for block in space.between(members, space.train[members])]
         medoids.append(members[np.concatenate(totals).argmin()])
-    return _closest([block.T for block in space.blocks_to(space.test, np.array(medoids))])
+    return _closest(list(space.between(np.array(medoids), space.test)))
 
 
 def _by_average(labels: np.ndarray, space: Space) -> np.ndarray:
-    members, sizes = membership(labels), cluster_sizes(labels)[:, None]
-    return _closest([(members @ block.T) / sizes for block in space.distance_blocks()])
+    sizes = cluster_sizes(labels)[:, None]
+    return _closest([sum_by_cluster(block, labels) / sizes for block in space.to_new_rows()])
 
 
 def _by_farthest(labels: np.ndarray, space: Space) -> np.ndarray:
-    order = np.argsort(labels, kind="stable")
-    starts = np.searchsorted(labels[order], np.arange(int(labels.max()) + 1))
-    blocks = space.distance_blocks()
-    return _closest([np.maximum.reduceat(block.take(order, 1), starts, 1).T for block in blocks])
+    return _closest([sum_by_cluster(block, labels, largest=True) for block in space.to_new_rows()])
 
 
 def _by_nearest(labels: np.ndarray, space: Space) -> np.ndarray:

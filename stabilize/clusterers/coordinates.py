@@ -10,7 +10,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from stabilize.clusterers.candidate import Candidate
 from stabilize.clusterers.preparation import Prepared
-from stabilize.clusterers.space import distances_between
+from stabilize.clusterers.space import distance_blocks
 from stabilize.data.dataset import as_numbers
 from stabilize.data.row_scaling import RowScaler, unit_rows
 from stabilize.metrics.separation.lattice import column_blur, distance_blur
@@ -53,9 +53,8 @@ def smooth_coordinates(
     X = as_numbers(data.apply(_blurred(data.new_rows(rows, first_smooth), rng), first_smooth))
     if callable(candidate.metric):
         landmarks = X[: min(n_fitted, _LANDMARKS)]
-        return classical_scaling(
-            distances_between(X, landmarks, candidate.metric, candidate.metric_options)
-        )
+        blocks = distance_blocks(X, landmarks, candidate.metric, candidate.metric_options)
+        return classical_scaling(np.hstack(list(blocks)))
     return feature_coordinates(X, candidate.metric, n_fitted)
 
 
@@ -65,7 +64,7 @@ def _blurred(X: Any, rng: np.random.Generator) -> Any:
         numbers = numbers.toarray()
     if not isinstance(numbers, np.ndarray) or not (blur := column_blur(numbers)).any():
         return X
-    blurred = (numbers + blur * rng.standard_normal(numbers.shape)).astype(numbers.dtype)
+    blurred = numbers + blur.astype(np.float32) * rng.standard_normal(numbers.shape, np.float32)
     return pd.DataFrame(blurred, columns=X.columns) if hasattr(X, "columns") else blurred
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial.distance import pdist
 from sklearn.cluster import AgglomerativeClustering
 
-from stabilize.compiled import REORDER_SUMS, kernel
+from stabilize.compiled import REORDER_SUMS, kernel, read_only
 
 # Only metrics that depend on nothing but the two rows, by SciPy's names.
 _METRICS = {"l2": "euclidean", "l1": "cityblock", "manhattan": "cityblock"} | {
@@ -80,9 +80,7 @@ def cut_trees(
                 distances = condensed_distances(X[rows], metric)
             else:
                 distances = np.empty(len(rows) * (len(rows) - 1) // 2)
-                view = np.asarray(square).view()
-                view.flags.writeable = False  # as in a worker, so that it compiles only once
-                _condense(view, rows, distances)
+                _condense(read_only(square), rows, distances)
             trees[linkage, metric] = fastcluster.linkage(distances, linkage, preserve_input=False)
         tree = trees[linkage, metric]
         if n_clusters is None:

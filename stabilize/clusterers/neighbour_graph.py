@@ -14,11 +14,10 @@ from stabilize.clusterers.kmeans.lanes import LANES, at_most, first_lane, load, 
 from stabilize.clusterers.kmeans.tiles import (
     BLOCK,
     aligned_zeros,
-    inner_kernel,
     measure_tile,
     tile_rows,
 )
-from stabilize.compiled import kernel
+from stabilize.compiled import inner_kernel, kernel
 from stabilize.errors import InputError
 
 # Lists this many times `n_neighbors` long serve over 99% of the rows of a random half.
@@ -149,7 +148,7 @@ def _search_tiles(
         _offer_tiles(tiles, order, points, which[first:], angular, squares, *lists)
 
 
-@inner_kernel
+@inner_kernel()
 def _offer(
     indices: np.ndarray, distances: np.ndarray, query: int, row: int, distance: float
 ) -> None:

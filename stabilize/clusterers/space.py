@@ -8,6 +8,7 @@ from scipy import sparse
 from sklearn.metrics import pairwise_distances
 from sklearn.neighbors import NearestNeighbors
 
+from stabilize.compiled import kernel
 from stabilize.data.dataset import Kind
 from stabilize.lazy import lazy
 
@@ -15,17 +16,35 @@ _BLOCK_ENTRIES = 2**22
 _VOTERS = 5
 
 
-def distances_between(left: Any, right: Any, metric: Any, options: dict[str, Any]) -> np.ndarray:
-    """Rows of `left` x rows of `right`."""
-    if metric == "euclidean" and not sparse.issparse(left):
-        # Centred first, or the product loses the digits of data far from the origin.
-        centre = right.mean(axis=0, dtype=float)
-        left, right = left - centre, right - centre
-        squares = (-2 * left) @ right.T
-        squares += np.einsum("ij,ij->i", left, left)[:, None]
-        squares += np.einsum("ij,ij->i", right, right)
-        return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
-    return pairwise_distances(left, right, metric=metric, **options)
+def distance_blocks(
+    left: Any, right: Any, metric: Any, options: dict[str, Any]
+) -> Iterator[np.ndarray]:
+    """Rows of `left` x rows of `right`, a few columns at a time."""
+    if metric != "euclidean" or sparse.issparse(left):
+        for part in _column_blocks(left.shape[0], right.shape[0], _BLOCK_ENTRIES):
+            yield pairwise_distances(left, right[part], metric=metric, **options)
+        return
+    # Centred first, or the product loses the digits of data far from the origin. With the
+    # lengths as two more columns, one product gives the squared distances.
+    centre = left.mean(axis=0, dtype=float)
+    left, right = left - centre, right - centre
+    left = np.column_stack([-2 * left, np.einsum("ij,ij->i", left, left), np.ones(len(left))])
+    right = np.column_stack([right, np.ones(len(right)), np.einsum("ij,ij->i", right, right)])
+    for part in _column_blocks(len(left), len(right), _BLOCK_ENTRIES // 4):
+        block = left @ right[part].T
+        _square_roots(block.reshape(-1))
+        yield block
+
+
+def _column_blocks(n_rows: int, n_columns: int, n_entries: int) -> list[slice]:
+    step = max(1, n_entries // n_rows)
+    return [slice(start, start + step) for start in range(0, n_columns, step)]
+
+
+@kernel()
+def _square_roots(squares: np.ndarray) -> None:
+    for i in range(len(squares)):
+        squares[i] = np.sqrt(max(squares[i], 0.0))  # rounding can leave one just below zero
 
 
 def as_distances(block: Any, kind: Kind) -> np.ndarray:
@@ -47,25 +66,22 @@ class Space:
         self.train, self.test, self.kind = train, test, kind
         self.metric, self.options = metric, options
 
-    def distance_blocks(self) -> Iterable[np.ndarray]:
-        """New rows x training rows, in blocks of new rows."""
-        fits_in_one = self.test.shape[0] * self.train.shape[0] <= _BLOCK_ENTRIES
-        return self._kept_blocks if fits_in_one else self.blocks_to(self.test, slice(None))
+    def to_new_rows(self) -> Iterable[np.ndarray]:
+        """Training rows x new rows, in blocks of new rows."""
+        is_small = self.test.shape[0] * self.train.shape[0] <= _BLOCK_ENTRIES
+        return self._kept_blocks if is_small else self.between(slice(None), self.test)
 
     @lazy
     def _kept_blocks(self) -> list[np.ndarray]:
-        return list(self.blocks_to(self.test, slice(None)))
+        return list(self.between(slice(None), self.test))
 
-    def blocks_to(self, X: Any, columns: np.ndarray | slice) -> Iterator[np.ndarray]:
-        """The distances from the rows of `X` to some training rows."""
-        targets = self.train[columns]
-        step = max(1, _BLOCK_ENTRIES // targets.shape[0])
-        for start in range(0, X.shape[0], step):
-            block = X[start : start + step]
-            if self.kind == "features":
-                yield distances_between(block, targets, self.metric, self.options)
-            else:
-                yield as_distances(block[:, columns], self.kind)
+    def between(self, chosen: np.ndarray | slice, X: Any) -> Iterator[np.ndarray]:
+        """Some training rows x the rows of `X`, in blocks of the latter."""
+        if self.kind == "features":
+            yield from distance_blocks(self.train[chosen], X, self.metric, self.options)
+            return
+        for part in _column_blocks(X.shape[1], X.shape[0], _BLOCK_ENTRIES):
+            yield np.ascontiguousarray(as_distances(X[part][:, chosen], self.kind).T)
 
     @lazy
     def neighbours(self) -> tuple[np.ndarray, np.ndarray]:
@@ -74,7 +90,7 @@ class Space:
             return self._feature_neighbours()
         n_voters = min(_VOTERS, self.train.shape[0])
         nearest, counts = [], []
-        for block in self.distance_blocks():
+        for block in map(np.transpose, self.to_new_rows()):
             found = np.argpartition(block, n_voters - 1, axis=1)[:, :n_voters]
             distances = np.take_along_axis(block, found, axis=1)
             nearest.append(np.take_along_axis(found, distances.argsort(axis=1), axis=1))
@@ -86,6 +102,8 @@ class Space:
         options = dict(self.options)
         search = NearestNeighbors(
             n_neighbors=min(_VOTERS, len(known)),
+            # Trees pay off only on many rows or few columns.
+            algorithm="brute" if len(known) < 10_000 and self.train.shape[1] > 4 else "auto",
             metric=self.metric,
             p=options.pop("p", 2),
             metric_params=options or None,

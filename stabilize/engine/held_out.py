@@ -20,7 +20,7 @@ from stabilize.data.dataset import as_numbers
 from stabilize.lazy import lazy
 from stabilize.metrics.prediction import strength_record
 from stabilize.metrics.separation.pairs import gap_records
-from stabilize.metrics.separation.valley import Half
+from stabilize.metrics.separation.profile import Half
 
 Records = dict[str, np.ndarray]
 

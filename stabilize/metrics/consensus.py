@@ -7,7 +7,7 @@ from scipy.spatial.distance import squareform
 from stabilize.compiled import kernel
 from stabilize.errors import InputError
 from stabilize.memory import describe_bytes, require_memory
-from stabilize.metrics.indices import membership
+from stabilize.metrics.indices import sum_by_cluster
 from stabilize.metrics.summary import mean_of_known, ratio
 from stabilize.runs import NOT_DRAWN
 
@@ -103,10 +103,10 @@ def item_consensus(matrix: np.ndarray, clusters: np.ndarray) -> tuple[np.ndarray
     """Each row's mean consensus with each cluster's other rows, and each cluster's own mean."""
     known = ~np.isnan(matrix)
     np.fill_diagonal(known, False)
-    members = membership(clusters)
-    sums, counts = members @ np.where(known, matrix, 0.0), members @ known.astype(np.float32)
-    within = [(members @ totals.T).diagonal() for totals in (sums, counts)]
-    return ratio(sums, counts).T, ratio(*within)
+    sums = sum_by_cluster(np.where(known, matrix, 0.0), clusters).T
+    counts = sum_by_cluster(known.astype(np.float32), clusters).T
+    within = [sum_by_cluster(totals, clusters).diagonal() for totals in (sums, counts)]
+    return ratio(sums, counts), ratio(*within)
 
 
 def consensus_clusters(matrix: np.ndarray, n_clusters: int) -> np.ndarray:

@@ -3,20 +3,38 @@
 They are written out here so that the candidates of a sweep share one distance matrix.
 """
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
+from stabilize.compiled import kernel, read_only
 from stabilize.metrics.summary import ratio
 
 
-def membership(labels: np.ndarray) -> np.ndarray | sparse.csr_array:
-    """Clusters x rows of ones and zeros; sparse when it would be large."""
+def sum_by_cluster(rows: Any, labels: np.ndarray, *, largest: bool = False) -> np.ndarray:
+    """Clusters x columns: the sum of each cluster's `rows`, or else their largest values."""
     n_clusters = int(labels.max(initial=-1)) + 1
-    if n_clusters <= 32 and len(labels) <= 20_000:
-        return (np.arange(n_clusters)[:, None] == labels).astype(float)
-    rows = np.flatnonzero(labels >= 0)
-    return sparse.csr_array((np.ones(len(rows)), (labels[rows], rows)), (n_clusters, len(labels)))
+    if sparse.issparse(rows):
+        kept = np.flatnonzero(labels >= 0)
+        members = sparse.csr_array(
+            (np.ones(len(kept)), (labels[kept], kept)), (n_clusters, len(labels))
+        )
+        return (members @ rows).toarray()
+    totals = np.full((n_clusters, rows.shape[1]), -np.inf if largest else 0.0)
+    _accumulate(read_only(np.ascontiguousarray(rows)), labels.astype(np.int32), largest, totals)
+    return totals
+
+
+@kernel()
+def _accumulate(rows: np.ndarray, labels: np.ndarray, largest: bool, totals: np.ndarray) -> None:
+    for i in range(len(rows)):
+        if labels[i] >= 0:
+            row, total = rows[i], totals[labels[i]]
+            for column in range(len(row)):
+                value = row[column]
+                total[column] = max(total[column], value) if largest else total[column] + value
 
 
 def cluster_sizes(labels: np.ndarray) -> np.ndarray:
@@ -26,26 +44,21 @@ def cluster_sizes(labels: np.ndarray) -> np.ndarray:
 
 def centroids(X: np.ndarray | sparse.csr_array, labels: np.ndarray) -> np.ndarray:
     """Clusters x columns of means."""
-    step = max(1, 2**21 // X.shape[1])  # in blocks, because float32 is widened for the sums
-    sums = np.zeros((int(labels.max(initial=-1)) + 1, X.shape[1]))
-    for start in range(0, len(labels), step):
-        block = membership(labels[start : start + step]) @ X[start : start + step]
-        sums[: block.shape[0]] += block.toarray() if sparse.issparse(block) else block
-    return ratio(sums, cluster_sizes(labels)[:, None])
+    return ratio(sum_by_cluster(X, labels), cluster_sizes(labels)[:, None])
 
 
-def silhouettes(distances: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Each row's silhouette from a square distance matrix; NaN for noise."""
+def silhouettes(totals: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Each row's silhouette, from clusters x rows of summed distances; NaN for noise."""
     values = np.full(len(labels), np.nan)
     sizes = cluster_sizes(labels)
     if not 2 <= np.count_nonzero(sizes) < sizes.sum():
         return values
     rows = np.flatnonzero(labels >= 0)
     own = labels[rows]
-    totals = membership(labels) @ distances
     within = ratio(totals[own, rows], sizes[own] - 1)
-    totals[own, rows] = np.nan
-    nearest = np.fmin.reduce(ratio(totals[:, rows], sizes[:, None]), axis=0)
+    means = ratio(totals, sizes[:, None])
+    means[own, rows] = np.nan
+    nearest = np.fmin.reduce(means[:, rows], axis=0)
     values[rows] = np.nan_to_num(ratio(nearest - within, np.maximum(within, nearest)))
     return values
 

@@ -342,3 +342,14 @@ def test_a_prediction_that_fills_too_few_clusters_is_flagged(assess, cloud):
     result = assess(Agglomerative(3, linkage="single"), cloud, n_splits=20)
     assert result.prediction_strength > 0.8
     assert any("filled fewer clusters" in note for note in result.notes)
+
+
+def test_text_and_unknown_metrics_still_get_verdicts(assess, blobs, classes):
+    class Exotic(Bare):
+        metric = "dtw"
+
+    words = np.array(["red", "green", "blue"])[classes, None]
+    for result in (assess(Exotic(), blobs), assess(lambda X: X[:, 0], words)):
+        assert result.clusters["reproducible"].tolist() == [True] * 3
+        assert result.clusters["reason"].str.contains("not numeric, or").all()
+        assert np.isnan(result.prediction_strength)

@@ -5,8 +5,8 @@ import numpy as np
 from stabilize.clusterers.kmeans.batch import FINISHED, LAST_PASS, MOVING, UNASSIGNED, Batch
 from stabilize.clusterers.kmeans.lanes import LANES, spread, store
 from stabilize.clusterers.kmeans.steps import assign_rows, move_centers
-from stabilize.clusterers.kmeans.tiles import copy_row, inner_kernel
-from stabilize.compiled import kernel
+from stabilize.clusterers.kmeans.tiles import copy_row
+from stabilize.compiled import inner_kernel, kernel
 
 
 @kernel(_nrt=False)
@@ -49,7 +49,7 @@ def fit_all(
                             centers[line, cluster, f] = batch.centers[start * k + cluster, f]
 
 
-@inner_kernel
+@inner_kernel()
 def _begin(tiles: np.ndarray, batch: Batch, k: int, start: int, seeds: np.ndarray) -> None:
     """Put a start's centres on its seed rows, with no row assigned yet."""
     batch.stage[start] = MOVING
@@ -63,7 +63,7 @@ def _begin(tiles: np.ndarray, batch: Batch, k: int, start: int, seeds: np.ndarra
             store(batch.sums, (entry, f), spread(0.0))
 
 
-@inner_kernel
+@inner_kernel()
 def _converge(
     tiles: np.ndarray,
     n_rows: int,
@@ -95,7 +95,7 @@ def _converge(
                 batch.stage[start] = LAST_PASS
 
 
-@inner_kernel
+@inner_kernel()
 def _same_clusters(best: np.ndarray, labels: np.ndarray, renamed: np.ndarray) -> bool:
     """Whether each cluster of `labels` lies within one of `best`. `renamed` is working space."""
     for cluster in range(len(renamed)):

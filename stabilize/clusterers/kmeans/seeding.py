@@ -8,8 +8,8 @@ import numpy as np
 
 from stabilize.clusterers.kmeans.lanes import LANES, add, load, spread, store, where_less
 from stabilize.clusterers.kmeans.spec import KMeansSpec
-from stabilize.clusterers.kmeans.tiles import BLOCK, copy_row, inner_kernel, measure_tile
-from stabilize.compiled import kernel
+from stabilize.clusterers.kmeans.tiles import BLOCK, copy_row, measure_tile
+from stabilize.compiled import inner_kernel, kernel
 
 _thread = threading.local()
 
@@ -112,7 +112,7 @@ def _seed_greedily(
                     _adopt(by_row[best], closest, cumulative)
 
 
-@inner_kernel
+@inner_kernel()
 def _first_reaching(cumulative: np.ndarray, n_rows: int, target: float) -> int:
     """The first row whose running total reaches the target, or else the last row."""
     low, high = 0, n_rows - 1
@@ -125,7 +125,7 @@ def _first_reaching(cumulative: np.ndarray, n_rows: int, target: float) -> int:
     return low
 
 
-@inner_kernel
+@inner_kernel()
 def _try_candidates(
     tiles: np.ndarray,
     points: np.ndarray,
@@ -157,7 +157,7 @@ def _try_candidates(
     return best, least
 
 
-@inner_kernel
+@inner_kernel()
 def _adopt(outcome: np.ndarray, closest: np.ndarray, cumulative: np.ndarray) -> None:
     """Take a candidate's distances as the closest ones, and total them."""
     # In order and in the data's precision: in float32, the rounding decides which row is drawn.

@@ -16,11 +16,11 @@ from stabilize.clusterers.kmeans.lanes import (
     store,
     where_less,
 )
-from stabilize.clusterers.kmeans.tiles import copy_row, inner_kernel, measure_tile
-from stabilize.compiled import REORDER_SUMS, kernel
+from stabilize.clusterers.kmeans.tiles import copy_row, measure_tile
+from stabilize.compiled import REORDER_SUMS, inner_kernel, kernel
 
 
-@inner_kernel
+@inner_kernel()
 def assign_rows(
     tiles: np.ndarray, n_rows: int, batch: Batch, k: int, n_starts: int, n_running: int
 ) -> None:
@@ -59,7 +59,7 @@ def assign_rows(
                     _count_row(batch, lane, start * k + pick(previous, lane), -1.0)
 
 
-@inner_kernel
+@inner_kernel()
 def _count_row(batch: Batch, lane: int, entry: int, sign: float) -> None:
     """Add `tile_rows[lane]` to a cluster, or with a sign of -1 take it out."""
     batch.counts[entry] += int(sign)
@@ -68,7 +68,7 @@ def _count_row(batch: Batch, lane: int, entry: int, sign: float) -> None:
         store(batch.sums, (entry, f), multiply_add(values, spread(sign), total))
 
 
-@inner_kernel
+@inner_kernel()
 def move_centers(tiles: np.ndarray, n_rows: int, batch: Batch, k: int, start: int) -> float:
     """Move a start's centres to their means; return the sum of the squared shifts.
 
@@ -88,7 +88,7 @@ def move_centers(tiles: np.ndarray, n_rows: int, batch: Batch, k: int, start: in
     return shift
 
 
-@inner_kernel
+@inner_kernel()
 def _lend_rows(
     tiles: np.ndarray, batch: Batch, k: int, start: int, n_loans: int, sign: float
 ) -> None:
@@ -101,7 +101,7 @@ def _lend_rows(
         _count_row(batch, lane, start * k + batch.labels[start, row], -sign)
 
 
-@inner_kernel
+@inner_kernel()
 def _find_farthest(
     tiles: np.ndarray, n_rows: int, batch: Batch, k: int, start: int, count: int
 ) -> int:

@@ -10,15 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from stabilize.clusterers.kmeans.lanes import LANES, load, multiply_add, spread, store, subtract
-from stabilize.compiled import kernel
+from stabilize.compiled import inner_kernel, kernel
 
 # Points measured in one sweep over a tile: as many as keep their running sums in registers.
 BLOCK = 4
 _CACHE_LINE = 64
-
-# For kernels that only other kernels call and that allocate nothing. Without a Python wrapper
-# and reference counts they compile faster.
-inner_kernel = kernel(no_cpython_wrapper=True, _nrt=False, forceinline=True)
 
 
 class TiledRows(NamedTuple):
@@ -66,14 +62,14 @@ def _fill_tiles(
     return squares / (n_rows * n_features)
 
 
-@inner_kernel
+@inner_kernel()
 def copy_row(tiles: np.ndarray, row: int, out: np.ndarray, position: int) -> None:
     """Write one row of the data to `out[position]`."""
     for f in range(tiles.shape[1]):
         out[position, f] = tiles[row // LANES, f, row % LANES]
 
 
-@inner_kernel
+@inner_kernel()
 def measure_tile(
     tiles: np.ndarray, tile: int, points: np.ndarray, which: np.ndarray, count: int, out: np.ndarray
 ) -> None:

@@ -3,12 +3,15 @@
 import numpy as np
 from scipy.spatial import KDTree
 
+from stabilize.metrics.separation.profile import Half, Profile
 from stabilize.metrics.separation.straight import MOST_ROWS, NEIGHBOUR_SHARE, second_choices
-from stabilize.metrics.separation.valley import Half, Profile, valley_z
+from stabilize.metrics.separation.valley import valley_z
 
 # Bands of equal width around a curved boundary differ in area, so only a deep gap counts.
 _DEPTH = 1 / 3
 _MOST_COLUMNS_FOR_TREES = 6
+_MOST_ROWS_IN_ALL = 5000
+_FEWEST_OF_EACH = 20
 
 
 def curved_gaps(fitted: Half, held_out: Half, labels: np.ndarray, n_clusters: int) -> np.ndarray:
@@ -18,13 +21,16 @@ def curved_gaps(fitted: Half, held_out: Half, labels: np.ndarray, n_clusters: in
     z = np.full((n_clusters, n_clusters), np.nan)
     if np.count_nonzero(sizes) < 2:
         return z
-    kept = min(1.0, MOST_ROWS / sizes[sizes > 0].min())  # the rows come shuffled
-    n_train, n_test = int(kept * len(train)), int(kept * len(test))
-    labels = labels[:n_train]
-    distances = _distances_to_clusters(
-        np.vstack([train[:n_train], test[:n_test]]), labels, n_clusters
-    )
-    to_train, to_test = distances[:, :n_train].copy(), distances[:, n_train:]
+    # The rows come shuffled, so the first ones are a sample. Rare clusters get a few more.
+    kept = min(1.0, MOST_ROWS / sizes[sizes > 0].min(), _MOST_ROWS_IN_ALL / len(train))
+    is_picked = np.arange(len(train)) < kept * len(train)
+    for cluster in np.flatnonzero(sizes) if kept < 1 else ():
+        is_picked[np.flatnonzero(labels == cluster)[:_FEWEST_OF_EACH]] = True
+    fitted = Half(train[is_picked], fitted.groups[is_picked[: len(fitted.groups)]])
+    labels = labels[is_picked]
+    points = np.vstack([fitted.points, test[: int(kept * len(test))]])
+    distances = _distances_to_clusters(points, labels, n_clusters)
+    to_train, to_test = distances[:, : len(labels)].copy(), distances[:, len(labels) :]
 
     choices = second_choices(to_train, labels, 0.0)
     np.fill_diagonal(choices, 0)

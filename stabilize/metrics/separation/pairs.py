@@ -4,8 +4,8 @@ import numpy as np
 
 from stabilize.compiled import kernel
 from stabilize.metrics.separation.curved import curved_gaps
+from stabilize.metrics.separation.profile import Half
 from stabilize.metrics.separation.straight import straight_gaps
-from stabilize.metrics.separation.valley import Half
 
 # Clusters count as curved when fewer of some cluster's rows lie nearest to its own centre.
 _LEAST_ROUNDNESS = 0.6

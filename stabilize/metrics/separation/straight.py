@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from stabilize.compiled import REORDER_SUMS, kernel
-from stabilize.metrics.separation.valley import Half, Profile, squared_distance, valley_z
+from stabilize.compiled import REORDER_SUMS, inner_kernel, kernel
+from stabilize.metrics.separation.profile import Half, Profile, squared_distance
+from stabilize.metrics.separation.valley import valley_z
 
 # More rows of the smaller cluster would make the faintest ripple significant.
 MOST_ROWS = 1000
@@ -82,13 +83,13 @@ def straight_gaps(
     return roundness
 
 
-@kernel(fastmath=REORDER_SUMS)
+@inner_kernel(fastmath=REORDER_SUMS)
 def _add(target: np.ndarray, i: int, factor: float, source: np.ndarray, j: int) -> None:
     for column in range(target.shape[1]):
         target[i, column] += factor * source[j, column]
 
 
-@kernel(fastmath=REORDER_SUMS)
+@inner_kernel(fastmath=REORDER_SUMS)
 def _dot(left: np.ndarray, i: int, right: np.ndarray, j: int) -> float:
     total = 0.0
     for column in range(left.shape[1]):
@@ -96,7 +97,7 @@ def _dot(left: np.ndarray, i: int, right: np.ndarray, j: int) -> float:
     return total
 
 
-@kernel()
+@kernel(no_cpython_wrapper=True)
 def _distances_to(centres: np.ndarray, sizes: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Clusters x points of squared distances; infinite for a cluster without rows."""
     distances = np.zeros((len(centres), len(points)), np.float64)
@@ -126,7 +127,7 @@ def second_choices(distances: np.ndarray, labels: np.ndarray, closeness: float) 
     return choices
 
 
-@kernel()
+@inner_kernel()
 def _is_close(between: np.ndarray, contacts: np.ndarray, a: int, b: int) -> bool:
     """Whether b has the centre nearest to a's, or a third of a's rows at a boundary."""
     n_nearer = n_contacts = 0.0
@@ -137,7 +138,7 @@ def _is_close(between: np.ndarray, contacts: np.ndarray, a: int, b: int) -> bool
     return n_nearer == 0 or contacts[a, b] >= max(n_contacts / 3, 3.0)
 
 
-@kernel()
+@kernel(no_cpython_wrapper=True)
 def _prism(
     half: Half, distances: np.ndarray, between: np.ndarray, a: int, b: int, kept: float
 ) -> Profile:
@@ -163,7 +164,7 @@ def _prism(
     return Profile(half, rows[:n_inside], margin[1][:n_inside], margin[2][:n_inside])
 
 
-@kernel()
+@kernel(no_cpython_wrapper=True)
 def _fisher_direction(
     points: np.ndarray, n_rows: int, labels: np.ndarray, centres: np.ndarray, a: int, b: int
 ) -> np.ndarray:
@@ -209,7 +210,7 @@ def _fisher_direction(
     return vectors
 
 
-@kernel()
+@inner_kernel()
 def _project(profile: Profile, direction: np.ndarray, centres: np.ndarray, a: int, b: int) -> float:
     """Score the rows from the midpoint of the centres, and return their mean absolute score."""
     middle = (_dot(centres, a, direction, _FIRST) + _dot(centres, b, direction, _FIRST)) / 2

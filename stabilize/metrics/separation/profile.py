@@ -1,0 +1,32 @@
+"""The rows that the test looks at."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from stabilize.compiled import REORDER_SUMS, inner_kernel
+
+
+class Half(NamedTuple):
+    """One half of a split, with its rows in random order."""
+
+    points: np.ndarray  # float64, near the origin
+    groups: np.ndarray  # empty when the rows are independent
+
+
+class Profile(NamedTuple):
+    """The rows of one half that bear on a pair of clusters."""
+
+    half: Half
+    rows: np.ndarray
+    score: np.ndarray  # rises from the first cluster to the second
+    along: np.ndarray  # the same, but measured as a length in the space of the points
+
+
+@inner_kernel(fastmath=REORDER_SUMS)
+def squared_distance(left: np.ndarray, i: int, right: np.ndarray, j: int) -> float:
+    """Between row `i` of `left` and row `j` of `right`."""
+    total = 0.0
+    for column in range(left.shape[1]):
+        total += (left[i, column] - right[j, column]) ** 2
+    return total
