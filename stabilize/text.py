@@ -17,6 +17,11 @@ def shortened(text: object, limit: int = 50) -> str:
     return line if len(line) <= limit else f"{line[: limit - 3]}..."
 
 
+def quoted(name: object) -> str:
+    """In quotes if a reader could not otherwise tell where the name ends."""
+    return f"'{name}'" if re.search(r"[\s,]|^$", str(name)) else str(name)
+
+
 def count(n: int, noun: str) -> str:
     """'1 row', '1,200 rows'."""
     return f"{n:,} {noun}{'' if n == 1 else 's'}"

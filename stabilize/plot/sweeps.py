@@ -16,7 +16,7 @@ from stabilize.plot.names import inches_of, literal
 from stabilize.plot.requirements import require_grid
 from stabilize.results.comparison import Comparison
 from stabilize.results.display import cell
-from stabilize.results.selection import STRENGTH_THRESHOLD
+from stabilize.results.verdicts import STRENGTH_THRESHOLD
 
 _CURVES = {
     "jaccard": ("Size-weighted Jaccard", "o", BLUE),

@@ -2,8 +2,7 @@
 
 from stabilize.metrics.jaccard import DISSOLVED, RECOVERED
 from stabilize.metrics.separation.evidence import SEPARATED
-from stabilize.results.selection import STRENGTH_THRESHOLD
-from stabilize.results.verdicts import REPRODUCIBLE
+from stabilize.results.verdicts import REPRODUCIBLE, STRENGTH_THRESHOLD
 
 _ROUND = "favour round clusters of like size, and do not measure stability"
 

@@ -111,5 +111,5 @@ class Downstream:
         return (
             f"Predicting the outcome ({self.scoring}, {len(self.folds)} folds) scores "
             f"{without:.3f} without the clusters and {added:.3f} with them: a gain of "
-            f"{gain:+.3f} (sd {spread:.3f} over folds)."
+            f"{gain:+z.3f} (sd {spread:.3f} over folds)."
         )

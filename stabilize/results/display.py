@@ -9,7 +9,7 @@ import pandas as pd
 from stabilize.metrics.separation.evidence import SEPARATED
 from stabilize.results.context import Origin
 from stabilize.results.findings import against_threshold
-from stabilize.results.verdicts import REPRODUCIBLE
+from stabilize.results.verdicts import REPRODUCIBLE, STRENGTH_THRESHOLD
 from stabilize.text import count, listing, printable
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class Table(NamedTuple):
 Block = Table | list[str]
 
 
-def cell(value: Any, style: str = ".2f") -> str:
+def cell(value: Any, style: str = "z.2f") -> str:
     """A figure, or a dash where there is none."""
     if pd.isna(value):
         return "-"
@@ -66,7 +66,7 @@ def stability_blocks(result: "Stability") -> list[Block]:
     if pd.notna(result.prediction_strength):
         figures.append(
             f"Prediction strength: {result.prediction_strength:.2f} over "
-            f"{count(result.splits.n_splits, 'half split')} (above 0.8 is good)."
+            f"{count(result.splits.n_splits, 'half split')} (above {STRENGTH_THRESHOLD} is good)."
         )
     if result.truth is not None:
         values = result.index_values

@@ -9,18 +9,18 @@ from stabilize.metrics.agreement import MOST_RUNS_FOR_ALL_PAIRS, PARTNERS_WHEN_S
 from stabilize.metrics.separation.evidence import SEPARATED
 from stabilize.metrics.summary import mean_of_known
 from stabilize.results.verdicts import REPRODUCIBLE
-from stabilize.text import count, listing
+from stabilize.text import count, listing, quoted
 
 if TYPE_CHECKING:
     from stabilize.results.stability import Stability
 
-_MOST_SENTENCES = 12
+_MOST_SENTENCES = 10
 
 
 def against_threshold(value: float, threshold: float, digits: int = 2) -> str:
     """Round, but never from below a threshold up onto it."""
     rounded = round(value, digits)
-    return f"{rounded - 10.0**-digits if value < threshold <= rounded else rounded + 0:.{digits}f}"
+    return f"{rounded - 10.0**-digits if value < threshold <= rounded else rounded:z.{digits}f}"
 
 
 def under(name: str) -> str:
@@ -74,15 +74,17 @@ def _is(n: int) -> str:
 
 
 def _subject(names: pd.Index) -> str:
-    return f"Cluster{'' if len(names) == 1 else 's'} {listing(names, 12)} {_is(len(names))}"
+    return f"Cluster{'' if len(names) == 1 else 's'} {listing(map(quoted, names), 12)} {_is(len(names))}"
 
 
 def _cluster_sentence(row: Any) -> str:
-    subject = f"Cluster {row.Index} ({count(row.size, 'row')})"
+    subject = f"Cluster {quoted(row.Index)} ({count(row.size, 'row')})"
     jaccard = f"Jaccard {against_threshold(row.jaccard, REPRODUCIBLE)}"
     if not row.reproducible:
         return f"{subject} is not reproducible: {jaccard}, and it {row.fate}."
-    neighbour = "any other cluster" if pd.isna(row.neighbour) else f"cluster {row.neighbour}"
+    neighbour = (
+        "any other cluster" if pd.isna(row.neighbour) else f"cluster {quoted(row.neighbour)}"
+    )
     return (
         f"{subject} is reproducible ({jaccard}), but no gap is shown to {neighbour} "
         f"(separation {against_threshold(row.separation, SEPARATED, 1)}, below {SEPARATED})."

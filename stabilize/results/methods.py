@@ -46,7 +46,9 @@ def comparison_methods(comparison: "Comparison") -> str:
             f"{name.rpartition('__')[2]} over {listing(values, _ALL)}"
             for name, values in comparison.grid.items()
         )
-        opening = f"We clustered {data} with {_estimator(results[0])}, varying {'; '.join(varied)}."
+        opening = (
+            f"We clustered {data} with {_estimator(results[0])}, and varied {'; '.join(varied)}."
+        )
         rule = "by the number of reproducible clusters less half the number of the others"
         if any(result.gap_evidence is not None for result in results):
             rule = (

@@ -8,13 +8,12 @@ import pandas as pd
 from stabilize.metrics.separation.evidence import SEPARATED, weakest_gaps
 from stabilize.metrics.summary import ratio, weighted_means
 from stabilize.results.stability import Stability
-from stabilize.results.verdicts import REPRODUCIBLE
+from stabilize.results.verdicts import REPRODUCIBLE, STRENGTH_THRESHOLD
 
 N_REPLICATES = 200
 # A candidate is a near-tie when it does as well as the winner in this share of the replicates.
 _NEAR_TIE = 0.05
 _LEAST_POINTS = -0.5
-STRENGTH_THRESHOLD = 0.8
 
 
 class Standing(NamedTuple):

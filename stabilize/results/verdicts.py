@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from stabilize.metrics.jaccard import RECOVERED, Fate, Matches
-from stabilize.text import count
+from stabilize.text import count, quoted
 
 REPRODUCIBLE = 0.75
+STRENGTH_THRESHOLD = 0.8
 NOT_JUDGED = "not judged"
 # Hennig's bands: each verdict, with the mean Jaccard at which it starts.
 BANDS = {"unstable": 0.0, "doubtful": 0.6, "stable": REPRODUCIBLE, "highly stable": 0.85}
@@ -78,14 +79,11 @@ def fates(matches: Matches, names: pd.Index) -> tuple[list[str | None], np.ndarr
         ]
         if Fate.MERGES in named:
             partners[cluster], counts[Fate.MERGES] = merges.argmax(), merges.max()
-        words.append(
-            " and ".join(
-                f"{_FATE_WORDS[way].format(names[merges.argmax()])} in "
-                f"{counts[way] / n_present:.0%}"
-                for way in named
-            )
-            + " of runs"
+        other = quoted(names[merges.argmax()])
+        first, *second = (
+            f"{_FATE_WORDS[way].format(other)} in {counts[way] / n_present:.0%}" for way in named
         )
+        words.append(" and ".join([f"{first} of runs", *second]))
     return words, partners
 
 
