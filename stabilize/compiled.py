@@ -29,6 +29,11 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
     return compile_lazily
 
 
+def brief_kernel() -> Callable[[Function], Function]:
+    """For kernels that are over so soon that handing the GIL to another thread would cost more."""
+    return kernel(nogil=False)
+
+
 def inner_kernel(**options: Any) -> Callable[[Function], Function]:
     """For kernels that only other kernels call, and that allocate nothing.
 

@@ -34,6 +34,9 @@ class FastPath:
     def share(self, X: np.ndarray, specs: Sequence[Any]) -> Any:
         """Compute, once on all rows, what every draw can use."""
 
+    def distances(self, shared: Any, metric: Any) -> np.ndarray | None:
+        """The distances between all rows, if they are among what is shared."""
+
     def fit(
         self, X: np.ndarray, rows: np.ndarray | None, specs: Sequence[Any], seed: int, shared: Any
     ) -> list[Fit]:
@@ -74,6 +77,9 @@ class TreePath(FastPath):
         if len(X) > _MOST_ROWS_FOR_SHARED_DISTANCES:
             return None
         return {m: squareform(hierarchical.condensed_distances(X, m)) for m in sorted(metrics)}
+
+    def distances(self, shared: Any, metric: Any) -> np.ndarray | None:
+        return (shared or {}).get(metric)
 
     def fit(
         self, X: np.ndarray, rows: np.ndarray | None, specs: Sequence[Any], seed: int, shared: Any

@@ -71,6 +71,11 @@ class Fitter:
             fits.update(zip(positions, batch, strict=True))
         return [fits[position] for position in range(len(candidates))], prepared
 
+    def known_distances(self, candidate: Candidate) -> np.ndarray | None:
+        """The distances between all rows, where a fast path has them already."""
+        path = None if candidate.steps else candidate.fast_path
+        return path and path.distances(self.shared.get(path.name), candidate.metric)
+
     def _fit_fast(self, members: list[Candidate], data: Prepared) -> list[Fit | Failure] | None:
         """None when the path cannot take this draw; the estimator then gives the real answer."""
         path, draw = members[0].fast_path, data.draw

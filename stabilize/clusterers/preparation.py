@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from stabilize.compiled import kernel, read_only
 from stabilize.data.dataset import Values, as_numbers
 from stabilize.data.gower import is_category
 from stabilize.errors import import_extra
@@ -71,8 +72,8 @@ class Prepared:
             X = X.iloc[
                 slice(None) if rows is None else rows, slice(None) if columns is None else columns
             ]
-        elif rows is not None and columns is not None and not sparse.issparse(X):
-            X = X[np.ix_(rows, columns)]
+        elif values.kind != "features" and rows is not None and not sparse.issparse(X):
+            X = submatrix(X, rows, np.arange(len(X)) if columns is None else columns)
         else:
             X = X if rows is None else X[rows]
             X = X if columns is None else X[:, columns]
@@ -91,6 +92,21 @@ def _altered(X: Any, alter: Callable[..., np.ndarray], rng: np.random.Generator)
     X = X.copy()
     X.isetitem(numeric, _altered(as_numbers(X.iloc[:, numeric]), alter, rng))
     return X
+
+
+def submatrix(X: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """`X[np.ix_(rows, columns)]` for positions that are known to be valid, several times faster."""
+    part = np.empty((len(rows), len(columns)), X.dtype)
+    _gather(read_only(X), np.array(rows, np.uint64), np.array(columns, np.uint64), part)
+    return part
+
+
+@kernel()
+def _gather(X: np.ndarray, rows: np.ndarray, columns: np.ndarray, part: np.ndarray) -> None:
+    for i in range(len(rows)):
+        source, target = X[rows[i]], part[i]
+        for j in range(len(columns)):
+            target[j] = source[columns[j]]
 
 
 def own_copy(X: Any) -> Any:

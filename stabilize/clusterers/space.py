@@ -1,16 +1,18 @@
 """Distances between rows in the space, and the metric, that a clusterer works in."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.metrics import pairwise_distances
+from sklearn.metrics import pairwise_distances, pairwise_distances_argmin_min
 from sklearn.neighbors import NearestNeighbors
 
 from stabilize.compiled import kernel
 from stabilize.data.dataset import Kind
 from stabilize.lazy import lazy
+from stabilize.metrics.separation.profile import squared_distance
+from stabilize.runs import NOISE
 
 _BLOCK_ENTRIES = 2**22
 _VOTERS = 5
@@ -59,10 +61,20 @@ def as_distances(block: Any, kind: Kind) -> np.ndarray:
 class Space:
     """Training rows and new rows. What is worked out here serves all candidates that share it.
 
-    For a precomputed `kind`, the columns of both matrices are the training rows.
+    For a precomputed `kind`, the columns of both matrices are the training rows. `look_up` can
+    supply the distances from the training rows to the new ones.
     """
 
-    def __init__(self, train: Any, test: Any, kind: Kind, metric: Any, options: dict[str, Any]):
+    def __init__(
+        self,
+        train: Any,
+        test: Any,
+        kind: Kind,
+        metric: Any,
+        options: dict[str, Any],
+        look_up: Callable[[], np.ndarray] | None = None,
+    ):
+        self._look_up = look_up
         self.train, self.test, self.kind = train, test, kind
         self.metric, self.options = metric, options
 
@@ -73,7 +85,7 @@ class Space:
 
     @lazy
     def _kept_blocks(self) -> list[np.ndarray]:
-        return list(self.between(slice(None), self.test))
+        return [self._look_up()] if self._look_up else list(self.between(slice(None), self.test))
 
     def between(self, chosen: np.ndarray | slice, X: Any) -> Iterator[np.ndarray]:
         """Some training rows x the rows of `X`, in blocks of the latter."""
@@ -116,26 +128,25 @@ class Space:
 
     def nearest_centre(self, centres: np.ndarray) -> tuple[np.ndarray, float]:
         """Each new row's nearest centre, and the mean squared distance to it."""
-        origin, shifted, total = self._shifted
-        centres = (centres - origin).astype(shifted.dtype, copy=False)
-        lengths = np.einsum("ij,ij->i", centres, centres)[:, None]
-        labels = np.empty(shifted.shape[0], np.int32)
-        step = max(1, _BLOCK_ENTRIES // len(centres))
-        for start in range(0, len(labels), step):
-            block = shifted if len(labels) <= step else shifted[start : start + step]
-            scores = lengths - 2 * (centres @ block.T)
-            labels[start : start + step] = scores.argmin(axis=0)
-            total += scores.min(axis=0).sum(dtype=float)
-        return labels, max(total, 0.0) / len(labels)
-
-    @lazy
-    def _shifted(self) -> tuple[Any, Any, float]:
-        """An origin amid the new rows, the rows as seen from it, and their sum of squares."""
         if sparse.issparse(self.test):
-            return 0.0, self.test, float(self.test.power(2).sum(dtype=float))
-        origin = self.test[:1000].mean(axis=0)
-        shifted = self.test - origin
-        return origin, shifted, float(np.einsum("ij,ij->i", shifted, shifted).sum(dtype=float))
+            labels, distances = pairwise_distances_argmin_min(self.test, centres)
+            return labels, float(np.mean(distances**2))
+        labels = np.empty(len(self.test), np.int32)
+        total = _nearest_centres(self.test, np.ascontiguousarray(centres, self.test.dtype), labels)
+        return labels, total / len(labels)
+
+
+@kernel()
+def _nearest_centres(points: np.ndarray, centres: np.ndarray, labels: np.ndarray) -> float:
+    total = 0.0
+    for row in range(len(points)):
+        nearest, labels[row] = np.inf, NOISE
+        for centre in range(len(centres)):
+            distance = squared_distance(points, row, centres, centre)
+            if distance < nearest:
+                nearest, labels[row] = distance, centre
+        total += nearest
+    return total
 
 
 def complete_rows(X: Any) -> np.ndarray:

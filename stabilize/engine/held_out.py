@@ -6,6 +6,7 @@ list it in `MEASUREMENTS`: the engine stores and stacks whatever it returns.
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from stabilize.clusterers.assignment import assign_rows, centres_of
 from stabilize.clusterers.candidate import Candidate
 from stabilize.clusterers.coordinates import smooth_coordinates
 from stabilize.clusterers.fast_paths import Fit
-from stabilize.clusterers.preparation import Prepared, own_copy
+from stabilize.clusterers.preparation import Prepared, own_copy, submatrix
 from stabilize.clusterers.space import Space, complete_rows
 from stabilize.data.dataset import as_numbers
 from stabilize.lazy import lazy
@@ -46,9 +47,10 @@ class Direction:
         test_rows: np.ndarray,
         groups: np.ndarray | None,
         repeated: np.ndarray | None,
+        distances: np.ndarray | None,
     ) -> None:
         self._candidate, self.data, self.test_rows = candidate, data, test_rows
-        self._groups, self._repeated = groups, repeated
+        self._groups, self._repeated, self._distances = groups, repeated, distances
         self._halves: dict[int, tuple[tuple[Half, Half], np.ndarray, np.ndarray]] = {}
 
     @lazy
@@ -60,8 +62,18 @@ class Direction:
     def space(self) -> Space:
         candidate, test = self._candidate, as_numbers(self.test_input)
         test = self.test_input if test is None else test  # text, which only `predict` can use
+        look_up = None
+        if self._distances is not None:
+            look_up = partial(
+                submatrix, self._distances, np.asarray(self.data.draw.rows), self.test_rows
+            )
         return Space(
-            self.data.matrix, test, candidate.space, candidate.metric, candidate.metric_options
+            self.data.matrix,
+            test,
+            candidate.space,
+            candidate.metric,
+            candidate.metric_options,
+            look_up,
         )
 
     def halves(self, n_rows: int) -> tuple[tuple[Half, Half], np.ndarray, np.ndarray]:

@@ -98,6 +98,7 @@ class Job:
                             halves[1 - side],
                             self.population.groups,
                             self.repeated_rows,
+                            self.fitter.known_distances(candidate),
                         )
                     direction = directions[candidate.geometry]
                     trial = Trial(candidate, self.targets[takers[i]], direction, trained, tested)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stabilize.compiled import kernel
+from stabilize.compiled import brief_kernel
 
 
 def strength_record(
@@ -25,7 +25,7 @@ def strength_record(
     return record
 
 
-@kernel()
+@brief_kernel()
 def _strength(
     found: np.ndarray, predicted: np.ndarray, reference: np.ndarray, record: np.ndarray
 ) -> None:

@@ -74,7 +74,8 @@ def _is(n: int) -> str:
 
 
 def _subject(names: pd.Index) -> str:
-    return f"Cluster{'' if len(names) == 1 else 's'} {listing(map(quoted, names), 12)} {_is(len(names))}"
+    noun = "Cluster" if len(names) == 1 else "Clusters"
+    return f"{noun} {listing(map(quoted, names), 12)} {_is(len(names))}"
 
 
 def _cluster_sentence(row: Any) -> str:

@@ -198,3 +198,20 @@ def test_short_line_in_a_large_file(read):
     rows = f"{'r' * 500},1.5,2\n" * 11_000
     notes = read(f"name,x,y\n{rows}short,2\n{rows[:5070]}").attrs["notes"]
     assert "fewer fields in line 11002" in notes[0]
+
+
+def test_identifiers_that_turn_into_digits_late_in_a_large_file_keep_their_zeros(tmp_path):
+    names = [f"s{i}" for i in range(1000)] + [f"{i:08}" for i in range(700_000)]
+    path = tmp_path / "large.csv"
+    path.write_text("sample,x\n" + "".join(f"{name},1.5\n" for name in names))
+    assert read_table(path).index.tolist() == names
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_mapped_file_reads_as_a_small_one_does(tmp_path, monkeypatch, encoding):
+    path = tmp_path / "towns.csv"
+    path.write_text('town;size;height\n"Zürich; Süd";1,5;2\nOrléans;2,5;NA\nMálaga;3;4\n', encoding)
+    expected = read_table(path)
+    monkeypatch.setattr("stabilize.data.reading.decoding._MAPPED_FROM_BYTES", 1)
+    pd.testing.assert_frame_equal(read_table(path), expected)
+    assert expected["size"].to_dict() == {"Zürich; Süd": 1.5, "Orléans": 2.5, "Málaga": 3}

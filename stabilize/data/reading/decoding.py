@@ -2,7 +2,9 @@
 
 import codecs
 import gzip
+import mmap
 from pathlib import Path
+from typing import NamedTuple
 
 import charset_normalizer
 
@@ -10,14 +12,24 @@ from stabilize.errors import InputError
 
 _BINARY_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15", b"\x89HDF", b"\x93NUMPY")
 _SAMPLE_BYTES = 500_000
+_MAPPED_FROM_BYTES = 20_000_000
+
+Content = bytes | mmap.mmap
 
 
-def utf8_content(path: Path, encoding: str | None, notes: list[str]) -> bytes:
-    """Read a file as UTF-8 bytes. What is UTF-8 already is left for the parser to validate."""
-    raw = path.read_bytes()
-    if raw.startswith(b"\x1f\x8b"):
+class Text(NamedTuple):
+    """UTF-8 bytes, and the path of a file that holds the same text, if there is one."""
+
+    content: Content
+    path: Path | None
+
+
+def utf8_text(path: Path, encoding: str | None, notes: list[str]) -> Text:
+    """Read a file as UTF-8. What is UTF-8 already is left for the parser to validate."""
+    raw = stored = _contents(path)
+    if raw[:2].startswith(b"\x1f\x8b"):
         raw = gzip.decompress(raw)
-    if raw.startswith(_BINARY_SIGNATURES):
+    if raw[:8].startswith(_BINARY_SIGNATURES):
         raise InputError(f"'{path}' is not text. Give it its format's extension, such as .xlsx.")
     if encoding is None:
         match = charset_normalizer.from_bytes(
@@ -29,18 +41,28 @@ def utf8_content(path: Path, encoding: str | None, notes: list[str]) -> bytes:
                 "encoding with --encoding."
             )
         encoding = match.encoding
-        if encoding == "cp1252" and not raw.isascii():
+        if encoding == "cp1252" and not bytes(raw).isascii():
             notes.append("Read as Windows-1252. If names look garbled, give --encoding.")
     try:
         if codecs.lookup(encoding).name != "utf-8":
-            raw = raw.decode(encoding).encode()
+            raw = str(raw, encoding).encode()
     except LookupError as error:
         raise InputError(f"--encoding {encoding} is not known. Try utf-8 or cp1252.") from error
-    # pandas would cut a field short at a NUL.
-    return raw.removeprefix(codecs.BOM_UTF8).replace(b"\0", b"")
+    if raw.find(b"\0") >= 0:  # pandas would cut a field short there
+        raw = bytes(raw).replace(b"\0", b"")
+    same_file = path if raw is stored and path.is_file() else None
+    return Text(raw[3:] if raw[:3] == codecs.BOM_UTF8 else raw, same_file)
 
 
-def _sample(raw: bytes) -> bytes:
+def _contents(path: Path) -> Content:
+    """A large file is mapped, because copying it takes a third as long as parsing it."""
+    if path.stat().st_size < _MAPPED_FROM_BYTES:
+        return path.read_bytes()
+    with path.open("rb") as file:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+
+def _sample(raw: Content) -> bytes:
     """Take the first stretch that is more than ASCII, ending between two characters."""
     starts = range(0, len(raw), _SAMPLE_BYTES)
     start = next((at for at in starts if not raw[at : at + _SAMPLE_BYTES].isascii()), 0)

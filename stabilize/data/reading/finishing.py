@@ -1,6 +1,7 @@
 """Telling the identifiers, the numbers and the text of a raw table apart."""
 
 from contextlib import suppress
+from typing import Any
 
 import pandas as pd
 
@@ -39,13 +40,21 @@ def finish(table: RawTable, options: Options) -> pd.DataFrame:
         frame.index = pd.RangeIndex(len(frame))
     else:
         frame.index = pd.Index(
-            _texts(cells[id_column].iloc[: len(frame)]),
+            _identifiers(cells[id_column].iloc[: len(frame)]),
             name=None if id_column.startswith("Unnamed: ") else id_column,
         )
     frame.attrs = {"notes": notes}
     if table.annotation_rows:
         frame.attrs["annotation_rows"] = table.annotation_rows
     return frame
+
+
+def _identifiers(column: pd.Series) -> Any:
+    """Without a Python string for each, where pandas keeps text in Arrow's form."""
+    is_arrow = column.dtype == "str" and column.dtype != object
+    if is_arrow and not column.hasnans and column.str.isascii().all():
+        return column.str.strip().array
+    return _texts(column)
 
 
 def _texts(column: pd.Series) -> list[str]:
@@ -139,9 +148,8 @@ def _holds_numbers(column: pd.Series, is_asked_for: bool) -> bool:
 
 
 def _to_text(column: pd.Series) -> pd.Series:
-    cells = column.tolist()
     with suppress(TypeError):  # Lists, which Parquet can hold, cannot be looked up.
-        texts = {cell: as_text(cell) for cell in set(cells)}
-        column = pd.Series([texts[cell] for cell in cells], index=column.index)
-        return column.mask(column.isin(MISSING_TEXT))
+        codes, distinct = pd.factorize(column, use_na_sentinel=False)
+        texts = pd.Series([as_text(cell) for cell in distinct])
+        return texts.mask(texts.isin(MISSING_TEXT)).take(codes).set_axis(column.index)
     return column.map(str)

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice, zip_longest
 from pathlib import Path
@@ -14,7 +14,7 @@ import pandas as pd
 
 from stabilize.data.columns import has_identifier_name, has_saved_index_name
 from stabilize.data.reading.cells import as_text, has_leading_zeros, kind_of, mostly_numbers
-from stabilize.data.reading.decoding import utf8_content
+from stabilize.data.reading.decoding import Content, Text, utf8_text
 from stabilize.data.reading.delimited import (
     SPACES,
     Record,
@@ -39,11 +39,11 @@ def read_text(path: Path, options: Options) -> RawTable:
     """Read a delimited text file, gzipped or not."""
     notes: list[str] = []
     try:
-        content = utf8_content(path, options.encoding, notes)
-        if gct := _GCT_PREAMBLE.match(content):
-            table = _read_gct(content, options, *(int(count or 0) for count in gct.groups()))
+        text = utf8_text(path, options.encoding, notes)
+        if gct := _GCT_PREAMBLE.match(text.content):
+            table = _read_gct(text, options, *(int(count or 0) for count in gct.groups()))
         else:
-            table = _read_delimited(content, options)
+            table = _read_delimited(text, options)
     except UnicodeError as error:
         raise InputError(f"'{path}' cannot be decoded ({error}). Give its --encoding.") from error
     except (csv.Error, pd.errors.ParserError) as error:
@@ -55,7 +55,8 @@ def read_text(path: Path, options: Options) -> RawTable:
     return table
 
 
-def _read_delimited(content: bytes, options: Options) -> RawTable:
+def _read_delimited(text: Text, options: Options) -> RawTable:
+    content = text.content
     if options.sep is not None:
         separator = named_separator(options.sep)
     elif declared := _EXCEL_SEPARATOR_LINE.match(content):
@@ -67,7 +68,7 @@ def _read_delimited(content: bytes, options: Options) -> RawTable:
         record.first_line <= options.header_row for record in head
     )
     layout = find_layout([list(map(as_text, record.fields)) for record in head], header_row)
-    return _parse(content, separator, head, layout, options, set())
+    return _parse(text, separator, head, layout, options, set())
 
 
 def _head(rows: Iterator[Record], n_skipped: int) -> list[Record]:
@@ -85,19 +86,19 @@ def _head(rows: Iterator[Record], n_skipped: int) -> list[Record]:
 
 
 def _read_gct(
-    content: bytes,
+    text: Text,
     options: Options,
     n_rows: int,
     n_samples: int,
     n_text_columns: int,
     n_annotation_rows: int,
 ) -> RawTable:
-    head = _head(records(content, "\t"), 3 + n_annotation_rows)
+    head = _head(records(text.content, "\t"), 3 + n_annotation_rows)
     rows = [list(map(as_text, record.fields)) for record in head]
     layout = find_layout(rows[2:], 1, n_annotation_rows)
     layout.first_data_row += 2
-    n_labels = 2 if content.startswith(b"#1.2") else 1 + n_text_columns
-    table = _parse(content, "\t", head, layout, options, set(layout.names[:n_labels]))
+    n_labels = 2 if text.content[:4] == b"#1.2" else 1 + n_text_columns
+    table = _parse(text, "\t", head, layout, options, set(layout.names[:n_labels]))
     table.id_column = layout.names[0]
     found_rows = (table.cells.iloc[:, 0].fillna("") != "").sum()
     found_samples = sum(map(bool, rows[2][n_labels:]))
@@ -110,13 +111,14 @@ def _read_gct(
 
 
 def _parse(
-    content: bytes,
+    text: Text,
     separator: str,
     head: list[Record],
     layout: Layout,
     options: Options,
     text_columns: set[str],
 ) -> RawTable:
+    content = text.content
     body, names = head[layout.first_data_row :], layout.names
     if not any(any(record.fields) for record in body):
         raise InputError("The file has a header but no rows of data.")
@@ -129,8 +131,8 @@ def _parse(
         texts = list(map(str.strip, column))
         if name in as_written or has_identifier_name(name) or has_saved_index_name(name):
             continue
-        non_numbers = [text for text in texts if kind_of(text) != "number"]
-        spellings = {text for text in non_numbers if kind_of(text) == "missing"}
+        non_numbers = [cell for cell in texts if kind_of(cell) != "number"]
+        spellings = {cell for cell in non_numbers if kind_of(cell) == "missing"}
         is_clean = spellings.issuperset(non_numbers) and len(non_numbers) < len(texts)
         if (is_clean or mostly_numbers(texts)) and not has_leading_zeros(texts):
             numeric[name] = texts
@@ -146,14 +148,16 @@ def _parse(
     width = max(len(names), *(len(record.fields) for record in body))
     read = partial(
         _read_csv,
-        content,
+        text,
         body[0].first_line,
         sep=r"\s+" if separator == SPACES else separator,
         names=range(width),
-        dtype={at: object for at, name in enumerate(names) if name not in numeric},
         na_values={at: missing for at, name in enumerate(names) if name in numeric},
         decimal=_UNDECIDED_MARK if decimal == separator else decimal_for_pandas,
     )
+    texts_at = [at for at, name in enumerate(names) if name not in numeric]
+    words_at = [at for at in texts_at if kind_of(sample.get(names[at], [""])[0]) == "text"]
+    read = partial(_read_keeping_text, read, texts_at, words_at)
     try:
         cells = read()
     except pd.errors.ParserError:
@@ -178,33 +182,56 @@ def _parse(
     )
 
 
-def _read_csv(content: bytes, first_line: int, **settings: object) -> pd.DataFrame:
-    # Not skiprows, which counts differently when a title has quotation marks.
-    stream = io.BytesIO(content)
-    for line_end in islice(re.finditer(rb"\r\n|\r|\n", content), first_line - 1):
-        stream.seek(line_end.end())
+def _read_keeping_text(
+    read: Callable[..., pd.DataFrame], texts_at: list[int], words_at: list[int], **settings: object
+) -> pd.DataFrame:
+    """Read the columns `texts_at` as written. Those in `words_at` begin with a word."""
+    # pandas 3 reads words much faster when it is left to find out that they are text.
+    if words_at and pd.Series(["word"]).dtype != object:
+        cells = read(dtype=dict.fromkeys(set(texts_at) - set(words_at), str), **settings)
+        if all(cells[at].dtype == "str" for at in words_at):
+            return cells
+    return read(dtype=dict.fromkeys(texts_at, str), **settings)
+
+
+def _read_csv(text: Text, first_line: int, **settings: object) -> pd.DataFrame:
+    ends = islice(re.finditer(rb"\r\n|\r|\n", text.content), first_line - 1)
+    start = max((end.end() for end in ends), default=0)
+    source: Path | io.BytesIO
+    # pandas reads a path on all cores, but it miscounts skipped lines that have odd quotes.
+    skipped = text.content[:start]
+    if (
+        text.path
+        and first_line <= 2
+        and skipped.count(b'"') % 2 == 0
+        and not skipped.endswith(b"\r")
+    ):
+        source, settings = text.path, {**settings, "skiprows": first_line - 1, "compression": None}
+    else:
+        source = io.BytesIO(text.content)
+        source.seek(start)
     with warnings.catch_warnings():
         # Columns of mixed types are looked at cell by cell afterwards.
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)
         return pd.read_csv(
-            stream,
+            source,
             header=None,
             keep_default_na=False,
             skip_blank_lines=False,
-            skipinitialspace=True,
+            skipinitialspace=text.content.find(b" ") >= 0,
             **settings,
         )
 
 
-def _body(content: bytes, separator: str, layout: Layout) -> list[Record]:
+def _body(content: Content, separator: str, layout: Layout) -> list[Record]:
     return list(islice(records(content, separator), layout.first_data_row, None))
 
 
-def _may_be_ragged(content: bytes, separator: str, cells: pd.DataFrame) -> bool:
+def _may_be_ragged(content: Content, separator: str, cells: pd.DataFrame) -> bool:
     """Tell cheaply whether a large file is worth checking line by line; a small one always is."""
     if len(content) < _SMALL_FILE_BYTES:
         return True
-    if b'"' in content and _count(content, "\n") > cells.index[-1]:
+    if content.find(b'"') >= 0 and _count(content, "\n") > cells.index[-1]:
         return True
     last = cells.iloc[:, -1]
     starts = cells.iloc[:, 0][last.isna() | (last == "")]
@@ -215,7 +242,7 @@ def _may_be_ragged(content: bytes, separator: str, cells: pd.DataFrame) -> bool:
     return separator == SPACES or _count(content, separator) < n_separators
 
 
-def _count(content: bytes, character: str) -> int:
+def _count(content: Content, character: str) -> int:
     # Several times faster than bytes.count.
     blocks = np.array_split(np.frombuffer(content, np.uint8), len(content) // 500_000 + 1)
     return sum(int(np.count_nonzero(block == ord(character))) for block in blocks)

@@ -26,8 +26,8 @@ def without_empty_cells(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     if edges and not any((edge.isna() | (edge == "")).any() for edge in edges):
         return cells
     is_empty = cells.isna().to_numpy(copy=True)
-    for at in np.flatnonzero(cells.dtypes == np.dtype(object)):
-        is_empty[:, at] |= cells.iloc[:, at].to_numpy() == ""
+    for at in np.flatnonzero([dtype.kind == "O" for dtype in cells.dtypes]):
+        is_empty[:, at] |= (cells.iloc[:, at] == "").to_numpy(bool, na_value=False)
     empty_rows, empty_columns = is_empty.all(axis=1), is_empty.all(axis=0)
     if n_between := np.trim_zeros(~empty_rows).tolist().count(False):
         notes.append(f"Dropped {count(n_between, 'empty row')}.")

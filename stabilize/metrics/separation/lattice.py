@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from stabilize.compiled import kernel
+from stabilize.compiled import brief_kernel
 
 # Gaussian blur of half a step leaves a ripple of about 1%.
 BLUR_PER_STEP = 0.5
 # The corners of a one-hot code lie a diagonal apart, and need more.
 _BLUR_PER_DUMMY = 0.75
-_SAMPLE_ROWS = 2000
+_SAMPLE_ROWS = 1000
 
 
 def column_blur(values: np.ndarray) -> np.ndarray:
@@ -28,7 +28,7 @@ def column_blur(values: np.ndarray) -> np.ndarray:
     return blur
 
 
-@kernel()
+@brief_kernel()
 def _find_steps(ordered: np.ndarray, steps: np.ndarray, n_levels: np.ndarray) -> None:
     """The widest space between two repeated levels that is not far wider than both beside it."""
     levels = np.zeros((2, ordered.shape[1]), np.float64)
@@ -45,9 +45,8 @@ def _find_steps(ordered: np.ndarray, steps: np.ndarray, n_levels: np.ndarray) ->
             space = levels[0, i + 1] - levels[0, i]
             before = levels[0, i] - levels[0, i - 1] if i else 0.0
             after = levels[0, i + 2] - levels[0, i + 1] if i + 2 < n else 0.0
-            if min(levels[1, i], levels[1, i + 1]) >= 3 and (
-                n == 2 or space <= 2.5 * max(before, after)
-            ):
+            is_repeated = min(levels[1, i], levels[1, i + 1]) >= 3
+            if n == 2 or (is_repeated and space <= 2.5 * max(before, after)):
                 steps[column] = max(steps[column], space)
 
 

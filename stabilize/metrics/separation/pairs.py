@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stabilize.compiled import kernel
+from stabilize.compiled import brief_kernel
 from stabilize.metrics.separation.curved import curved_gaps
 from stabilize.metrics.separation.profile import Half
 from stabilize.metrics.separation.straight import straight_gaps
@@ -36,7 +36,7 @@ def gap_records(
     return _list_pairs(z, confused_with), recovered
 
 
-@kernel()
+@brief_kernel()
 def _adopt(
     found: np.ndarray,
     reference: np.ndarray,
@@ -79,7 +79,7 @@ def _adopt(
             confused_with[cluster - 1] = partner
 
 
-@kernel()
+@brief_kernel()
 def _list_pairs(z: np.ndarray, confused_with: np.ndarray) -> np.ndarray:
     n_clusters = len(confused_with)
     pairs = np.zeros((n_clusters * (n_clusters - 1) // 2, 4), np.float64)

@@ -202,7 +202,7 @@ def _fisher_direction(
         _add(vectors, solution, length, vectors, step)
         _add(vectors, residual, -length, vectors, image)
         previous, size = size, _dot(vectors, residual, vectors, residual)
-        if not size > 1e-6 * start:
+        if not size > 1e-3 * start:
             break
         for column in range(n_columns):
             vectors[step, column] *= size / previous
