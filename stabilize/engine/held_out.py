@@ -6,22 +6,18 @@ list it in `MEASUREMENTS`: the engine stores and stacks whatever it returns.
 
 import math
 from collections.abc import Callable
-from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from stabilize.clusterers.assignment import assign_rows, centres_of
 from stabilize.clusterers.candidate import Candidate
-from stabilize.clusterers.coordinates import smooth_coordinates
 from stabilize.clusterers.fast_paths import Fit
-from stabilize.clusterers.preparation import Prepared, own_copy, submatrix
-from stabilize.clusterers.space import Space, complete_rows
+from stabilize.clusterers.preparation import own_copy
 from stabilize.data.dataset import as_numbers
-from stabilize.lazy import lazy
+from stabilize.engine.direction import Direction
 from stabilize.metrics.prediction import strength_record
 from stabilize.metrics.separation.pairs import gap_records
-from stabilize.metrics.separation.profile import Half
 
 Records = dict[str, np.ndarray]
 
@@ -35,69 +31,6 @@ class Target(NamedTuple):
     # how many rows of a half it takes to see the smallest of the others.
     gap_codes: np.ndarray | None
     gap_rows: int
-
-
-class Direction:
-    """One way round a split, for all candidates with the same transforms and metric."""
-
-    def __init__(
-        self,
-        candidate: Candidate,
-        data: Prepared,
-        test_rows: np.ndarray,
-        groups: np.ndarray | None,
-        repeated: np.ndarray | None,
-        distances: np.ndarray | None,
-    ) -> None:
-        self._candidate, self.data, self.test_rows = candidate, data, test_rows
-        self._groups, self._repeated, self._distances = groups, repeated, distances
-        self._halves: dict[int, tuple[tuple[Half, Half], np.ndarray, np.ndarray]] = {}
-
-    @lazy
-    def test_input(self) -> Any:
-        """The held-out rows through the training half's transforms."""
-        return self.data.new_rows(self.test_rows)
-
-    @lazy
-    def space(self) -> Space:
-        candidate, test = self._candidate, as_numbers(self.test_input)
-        test = self.test_input if test is None else test  # text, which only `predict` can use
-        look_up = None
-        if self._distances is not None:
-            look_up = partial(
-                submatrix, self._distances, np.asarray(self.data.draw.rows), self.test_rows
-            )
-        return Space(
-            self.data.matrix,
-            test,
-            candidate.space,
-            candidate.metric,
-            candidate.metric_options,
-            look_up,
-        )
-
-    def halves(self, n_rows: int) -> tuple[tuple[Half, Half], np.ndarray, np.ndarray]:
-        """Up to `n_rows` random rows of each half, with the training ones' positions and rows."""
-        if n_rows not in self._halves:
-            self._halves[n_rows] = self._sample_halves(n_rows)
-        return self._halves[n_rows]
-
-    def _sample_halves(self, n_rows: int) -> tuple[tuple[Half, Half], np.ndarray, np.ndarray]:
-        rng = np.random.default_rng(self.data.draw.seed)
-        train_rows = np.asarray(self.data.draw.rows)
-        picks = []
-        for rows, X in ((train_rows, self.space.train), (self.test_rows, self.space.test)):
-            usable = complete_rows(X)
-            usable = usable if self._repeated is None else usable[~self._repeated[rows[usable]]]
-            picks.append(rng.permutation(usable)[:n_rows])
-        train, test = train_rows[picks[0]], self.test_rows[picks[1]]
-        rows = np.concatenate([train, test])
-        points = smooth_coordinates(self._candidate, self.data, rows, len(train), rng)
-        points -= points[0].copy()
-        groups = np.empty(0, np.int64) if self._groups is None else self._groups[rows]
-        fitted, held_out = slice(len(train)), slice(len(train), None)
-        halves = Half(points[fitted], groups[fitted]), Half(points[held_out], groups[held_out])
-        return halves, picks[0], train
 
 
 class Trial(NamedTuple):
@@ -170,11 +103,11 @@ def separation(trial: Trial) -> Records:
     target = trial.target
     if target.gap_codes is None:
         return {}
-    halves, positions, rows = trial.direction.halves(target.gap_rows)
+    train, test = trial.direction.samples(target.gap_rows)
     gaps, recovered = gap_records(
-        halves,
-        trial.trained.labels[positions],
-        target.gap_codes[rows],
+        (train.half, test.half),
+        trial.trained.labels[train.positions],
+        target.gap_codes[train.rows],
         any_shape=trial.candidate.any_shape,
         n_clusters=target.n_clusters,
     )

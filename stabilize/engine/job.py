@@ -1,13 +1,15 @@
 """The work of an analysis, as tasks that any worker can do in any order."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from itertools import product
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from stabilize.clusterers.candidate import Candidate
 from stabilize.clusterers.fitting import Failure, Fitter
-from stabilize.engine.held_out import MEASUREMENTS, Direction, Records, Target, Trial
+from stabilize.engine.direction import Direction
+from stabilize.engine.held_out import MEASUREMENTS, Records, Target, Trial
 from stabilize.engine.isolation import collected_warnings
 from stabilize.perturbations import Draw, Perturbation, Population, generator, new_seed, plan_draw
 from stabilize.runs import NOT_DRAWN, label_type
@@ -82,27 +84,32 @@ class Job:
             self.fitter.fit(candidates, Draw(rows, seed=seed))
             for rows, seed in zip(halves, seeds, strict=True)
         ]
+        directions: dict[tuple[int, Any], Direction] = {}
         results: list[Records | Failure] = [{} for _ in takers]
-        for side in (0, 1):
+        for side, (i, candidate) in product((0, 1), enumerate(candidates)):
             (fits, prepared), other_fits = fitted[side], fitted[1 - side][0]
-            directions: dict[tuple[str, str], Direction] = {}
-            for i, candidate in enumerate(candidates):
-                records, trained, tested = results[i], fits[i], other_fits[i]
-                if isinstance(trained, Failure):
-                    results[i] = trained
-                elif not isinstance(records, Failure) and not isinstance(tested, Failure):
-                    if candidate.geometry not in directions:
-                        directions[candidate.geometry] = Direction(
-                            candidate,
-                            prepared[candidate.preparation],
-                            halves[1 - side],
-                            self.population.groups,
-                            self.repeated_rows,
-                            self.fitter.known_distances(candidate),
-                        )
-                    direction = directions[candidate.geometry]
-                    trial = Trial(candidate, self.targets[takers[i]], direction, trained, tested)
-                    results[i] = _measure(trial, side, records)
+            records, trained, tested = results[i], fits[i], other_fits[i]
+            if isinstance(trained, Failure):
+                results[i] = trained
+            if (
+                isinstance(trained, Failure)
+                or isinstance(tested, Failure)
+                or isinstance(records, Failure)
+            ):
+                continue
+            if (side, candidate.geometry) not in directions:
+                directions[side, candidate.geometry] = Direction(
+                    candidate,
+                    prepared[candidate.preparation],
+                    halves[1 - side],
+                    self.population.groups,
+                    self.repeated_rows,
+                    self.fitter.known_distances(candidate),
+                    opposite=directions.get((1 - side, candidate.geometry)),
+                )
+            direction = directions[side, candidate.geometry]
+            trial = Trial(candidate, self.targets[takers[i]], direction, trained, tested)
+            results[i] = _measure(trial, side, records)
         return results
 
 

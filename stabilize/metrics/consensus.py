@@ -1,5 +1,7 @@
 """How often rows cluster together when both are drawn (Monti et al. 2003)."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
@@ -16,32 +18,30 @@ CDF_POINTS = np.arange(101) / 100
 MOST_MATRIX_ROWS = 20_000
 
 
-def consensus_blocks(labels: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Count, for each row of `labels` and of `others`, the runs together and the runs both drawn.
+def _pair_counts(labels: np.ndarray, step: int) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+    """For `step` rows at a time, against the rows from there on: runs together, and both drawn.
 
-    Both are runs x rows of codes. Noise is together with nothing.
+    `labels` are runs x rows of codes. Noise is together with nothing.
     """
-    drawn = (labels != NOT_DRAWN).astype(np.float32).T @ (others != NOT_DRAWN).astype(np.float32)
-    together = np.zeros(drawn.shape, np.float32)
-    # Rows that are noise or not drawn get codes that differ between the two sides.
-    mine = np.ascontiguousarray(np.where(labels < 0, -1, labels).T, np.int32)
-    theirs = np.ascontiguousarray(np.where(others < 0, -2, others), np.int32)
-    _count_together(mine, theirs, together)
-    return together, drawn
+    drawn = np.ascontiguousarray((labels != NOT_DRAWN).T, np.float32)
+    wide = np.array(labels, np.int32, order="C")
+    for start in range(0, len(drawn), step):
+        both_drawn = drawn[start : start + step] @ drawn[start:].T
+        together = np.zeros(both_drawn.shape, np.float32)
+        _count_together(wide, start, together)
+        yield start, together, both_drawn
 
 
 @kernel()
-def _count_together(mine: np.ndarray, theirs: np.ndarray, together: np.ndarray) -> None:
-    n_others = theirs.shape[1]
-    for start in range(0, n_others, 1024):  # a stripe of `theirs` stays in the cache
-        stop = min(start + 1024, n_others)
-        for row in range(len(mine)):
-            counts = together[row][start:stop]
-            for run in range(len(theirs)):
-                label = mine[row, run]
+def _count_together(labels: np.ndarray, first: int, together: np.ndarray) -> None:
+    for start in range(0, together.shape[1], 1024):  # a stripe of `labels` stays in the cache
+        for row in range(len(together)):
+            counts = together[row][start : start + 1024]
+            for run in range(len(labels)):
+                label = labels[run, first + row]
                 if label >= 0:
-                    stripe = theirs[run][start:stop]
-                    for other in range(len(stripe)):
+                    stripe = labels[run][first + start :]
+                    for other in range(len(counts)):
                         counts[other] += np.float32(stripe[other] == label)
 
 
@@ -56,9 +56,8 @@ def consensus_matrix(labels: np.ndarray) -> np.ndarray:
         )
     require_memory(8 * n_rows**2, what, way_out)
     matrix = np.empty((n_rows, n_rows))
-    for start in range(0, n_rows, 512):
-        rows = slice(start, start + 512)
-        together, drawn = consensus_blocks(labels[:, rows], labels[:, start:])
+    for start, together, drawn in _pair_counts(labels, 512):
+        rows = slice(start, start + len(together))
         with np.errstate(invalid="ignore"):
             block = np.divide(together, drawn, dtype=float)
         matrix[rows, start:] = block
@@ -70,8 +69,7 @@ def consensus_matrix(labels: np.ndarray) -> np.ndarray:
 def consensus_distribution(labels: np.ndarray) -> tuple[np.ndarray, float, float]:
     """Over all pairs of rows: the CDF at `CDF_POINTS`, the area under the CDF, and the PAC."""
     histogram, totals = np.zeros(len(CDF_POINTS)), np.zeros(2)
-    for start in range(0, labels.shape[1], 128):
-        together, drawn = consensus_blocks(labels[:, start : start + 128], labels[:, start:])
+    for _, together, drawn in _pair_counts(labels, 128):
         _summarise_pairs(together, drawn, histogram, totals)
     n_pairs = histogram.sum()
     mean, pac = ratio(totals, n_pairs)

@@ -10,6 +10,7 @@ from stabilize.metrics.separation.windows import LEFT, RIGHT, Windows, window_of
 
 _FEWEST_TOUCHING, _MOST_TOUCHING = 10, 30
 _MOSTLY_IN_LINE = 0.7
+_ROWS_TO_ASK = 80
 
 
 class Bridge(NamedTuple):
@@ -80,10 +81,10 @@ def is_in_line(asked: Profile, i: int, bridge: Bridge) -> bool:
 
 @inner_kernel()
 def _share_in_line(bridge: Bridge, windows: Windows) -> float:
-    """Of the training rows in the two clusters' windows."""
+    """Of the first training rows, which are random ones, in the two clusters' windows."""
     n_rows = n_in_line = 0
     for i in range(len(bridge.train.rows)):
-        if window_of(bridge.train.score[i], windows) in (LEFT, RIGHT):
+        if n_rows < _ROWS_TO_ASK and window_of(bridge.train.score[i], windows) in (LEFT, RIGHT):
             n_rows += 1
             n_in_line += is_in_line(bridge.train, i, bridge)
     return n_in_line / max(n_rows, 1)
