@@ -1,0 +1,34 @@
+site_name: stabilize
+site_description: Find out which of your clusters are reproducible, and which are real.
+theme:
+  name: readthedocs
+  highlightjs: false
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            docstring_style: numpy
+            show_root_heading: true
+            show_source: false
+            heading_level: 3
+            docstring_options:
+              warn_missing_types: false
+validation:
+  anchors: warn
+nav:
+  - index.md
+  - results.md
+  - choosing.md
+  - separation.md
+  - methods.md
+  - reports.md
+  - input-files.md
+  - command-line.md
+  - single-cells.md
+  - large-data.md
+  - coming-from.md
+  - benchmarks.md
+  - api.md
+  - architecture.md
