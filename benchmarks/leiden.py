@@ -9,10 +9,12 @@ imports, compilation and the start of workers are reported apart from the sweep 
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +25,7 @@ FRACTION = 0.8
 APPROXIMATE_FROM = 8192
 
 
-def sweep_with_stabilize(X, n_resamples):
+def sweep_with_stabilize(X, n_resamples, n_jobs):
     import stabilize
     from stabilize.perturbations import Subsample
 
@@ -35,6 +37,7 @@ def sweep_with_stabilize(X, n_resamples):
         n_resamples=n_resamples,
         n_splits=0,
         random_state=0,
+        n_jobs=n_jobs,
     )
     len(comparison.table)
     return [comparison[resolution].clusters["jaccard"].tolist() for resolution in RESOLUTIONS]
@@ -52,7 +55,11 @@ def sweep_with_scstability(X, n_resamples):
     return [jaccards.tolist() for _, jaccards in by_resolution]
 
 
-SWEEPS = {"stabilize": sweep_with_stabilize, "scstability": sweep_with_scstability}
+SWEEPS = {
+    "stabilize": partial(sweep_with_stabilize, n_jobs=os.cpu_count()),
+    "no workers": partial(sweep_with_stabilize, n_jobs=1),
+    "scstability": sweep_with_scstability,
+}
 
 
 def measure(name, matrix_path, n_resamples):
@@ -105,9 +112,10 @@ def main():
         matrix_path = str(Path(folder) / "cells.npy")
         np.save(matrix_path, X)
         ours = report("stabilize", sys.executable, matrix_path, options.resamples)
+        alone = report("no workers", sys.executable, matrix_path, options.resamples)
         if options.peer_python:
             peer = report("scstability", options.peer_python, matrix_path, options.resamples)
-            print(f"stabilize is {peer / ours:.1f}x as fast")
+            print(f"stabilize is {peer / ours:.1f}x as fast; {peer / alone:.1f}x without workers")
 
 
 if __name__ == "__main__":

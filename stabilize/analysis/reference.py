@@ -1,5 +1,6 @@
 """The fit on all rows: it gives the clusters to judge, and shows how the estimator behaves."""
 
+import re
 import time
 from dataclasses import dataclass
 from typing import Any
@@ -19,7 +20,7 @@ from stabilize.clusterers.fitting import (
     seeded_globally,
 )
 from stabilize.clusterers.footprint import quadratic_bytes
-from stabilize.clusterers.hierarchical import TreeMemory
+from stabilize.clusterers.leiden import Leiden
 from stabilize.clusterers.preparation import Prepared
 from stabilize.clusterers.space import complete_rows, distance_blocks
 from stabilize.data.dataset import Dataset, count_distinct_rows, unusable_values
@@ -38,6 +39,7 @@ class Reference:
     codes: np.ndarray
     names: pd.Index
     matrix: Any  # what the clusterer saw, as numbers; None if distances cannot be computed
+    data: Prepared
     seconds: float
     warnings: list[str]
 
@@ -46,23 +48,22 @@ def fit_references(
     candidates: list[Candidate], dataset: Dataset, seed: int, *, accelerate: bool, n_jobs: int
 ) -> list[Reference | InputError]:
     """Fit each user's own estimator, as it was set up, or say why that cannot be done."""
-    prepared: dict[str, tuple[Prepared, TreeMemory | None]] = {}
+    prepared: dict[str, Prepared] = {}
     for candidate in candidates:
         if candidate.preparation not in prepared:
-            data = Prepared(
+            prepared[candidate.preparation] = Prepared(
                 dataset.values,
                 Draw(),
                 candidate.steps,
                 candidate.wants_original,
                 lambda step: parameters.for_reference(step, seed),
             )
-            prepared[candidate.preparation] = data, TreeMemory() if accelerate else None
 
     def fit_one(candidate: Candidate) -> Reference | InputError:
         try:
             _check_feasible(candidate, dataset)
             with isolated():
-                return _fit(candidate, *prepared[candidate.preparation], seed)
+                return _fit(candidate, prepared[candidate.preparation], seed, accelerate)
         except InputError as error:
             return error
         except MissingExtraError:
@@ -101,28 +102,15 @@ def _check_feasible(candidate: Candidate, dataset: Dataset) -> None:
 
 def _blame_the_data(dataset: Dataset, error: Exception) -> str | None:
     """scikit-learn says "Input contains NaN"; name the columns, unless the error is another."""
-    signs = (
-        "nan",
-        "inf",
-        "finite",
-        "convert",
-        "string",
-        "str'",
-        "numeric",
-        "dtype",
-        "did not converge",
-    )
-    return unusable_values(dataset) if any(sign in str(error).lower() for sign in signs) else None
+    signs = r"nan|inf|finite|convert|string|'str'|numeric|dtype|did not converge"
+    return unusable_values(dataset) if re.search(signs, str(error).lower()) else None
 
 
-def _fit(candidate: Candidate, data: Prepared, trees: TreeMemory | None, seed: int) -> Reference:
+def _fit(candidate: Candidate, data: Prepared, seed: int, accelerate: bool) -> Reference:
     model = parameters.for_reference(candidate.clusterer, seed)
-    if (
-        trees
-        and type(model) is AgglomerativeClustering
-        and model.connectivity is model.memory is None
-    ):
-        model.memory = trees
+    can_share = type(model) in (AgglomerativeClustering, Leiden) and model.memory is None
+    if accelerate and can_share and getattr(model, "connectivity", None) is None:
+        model.memory = data.memo
     start = time.perf_counter()
     candidate.uses_global_generator = candidate.is_opaque or bool(candidate.steps)
     with collected_warnings() as warnings, seeded_globally(candidate, seed):
@@ -139,7 +127,7 @@ def _fit(candidate: Candidate, data: Prepared, trees: TreeMemory | None, seed: i
         or _varies(candidate, data, codes, seed)
     )
     matrix = data.matrix if _has_distances(candidate, data.matrix) else None
-    return Reference(codes, names, matrix, seconds, warnings)
+    return Reference(codes, names, matrix, data, seconds, warnings)
 
 
 def _has_distances(candidate: Candidate, matrix: Any) -> bool:

@@ -103,8 +103,8 @@ def _make_job(
     values = inputs.dataset.values.for_workers(any(c.wants_original for c in candidates))
     fitter = Fitter(values, inputs.dataset.n_rows, options.scale_counts)
     if options.accelerate:
-        matrices = [subject.reference.matrix for subject in subjects]
-        for position, note in accelerate(candidates, matrices, fitter).items():
+        seen = [subject.reference.data for subject in subjects]
+        for position, note in accelerate(candidates, seen, fitter).items():
             subjects[position].notes.append(note)
     takers = {
         name: [i for i, subject in enumerate(subjects) if name not in subject.skipped]

@@ -8,6 +8,7 @@ from stabilize.clusterers import parameters
 from stabilize.clusterers.candidate import Candidate
 from stabilize.clusterers.fast_paths import FAST_PATHS, FastPath
 from stabilize.clusterers.fitting import Fitter, fit_labels
+from stabilize.clusterers.preparation import Prepared
 from stabilize.metrics.agreement import ari_between
 
 _CHECKED_ROWS = 400
@@ -16,19 +17,19 @@ _CHECKS = 3
 
 
 def accelerate(
-    candidates: Sequence[Candidate], inputs: Sequence[object], fitter: Fitter
+    candidates: Sequence[Candidate], inputs: Sequence[Prepared], fitter: Fitter
 ) -> dict[int, str]:
-    """Switch on the fast paths. `inputs` are the matrices that the reference fits saw.
+    """Switch on the fast paths. `inputs` are what the reference fits saw.
 
     Returns a note, by position, for each candidate whose path was dropped.
     """
     notes: dict[int, str] = {}
     for path in FAST_PATHS:
         members = {}
-        for position, (candidate, X) in enumerate(zip(candidates, inputs, strict=True)):
+        for position, (candidate, data) in enumerate(zip(candidates, inputs, strict=True)):
             variants = [(None, candidate.clusterer), *enumerate(candidate.single_starts)]
             specs = {start: path.spec(model, fitter.n_rows) for start, model in variants}
-            if isinstance(X, np.ndarray) and None not in specs.values():
+            if isinstance(data.matrix, np.ndarray) and None not in specs.values():
                 members[position], candidate.fast_specs = candidate, specs
         if not members:
             continue
@@ -36,7 +37,7 @@ def accelerate(
         tested = max(
             members, key=lambda i: parameters.requested_clusters(members[i].clusterer) or 0
         )
-        if not _agrees(path, members[tested], np.asarray(inputs[tested])):
+        if not _agrees(path, members[tested], inputs[tested].matrix):
             notes |= dict.fromkeys(
                 members,
                 f"The fast path for {path.name} clustering disagreed with the installed "
@@ -45,8 +46,10 @@ def accelerate(
             continue
         for candidate in members.values():
             candidate.fast_path = path
-        if plain := [member.fast_specs[None] for member in members.values() if not member.steps]:
-            fitter.shared[path.name] = path.share(fitter.values.matrix, plain)
+        if plain := [position for position, member in members.items() if not member.steps]:
+            shared = [members[position].fast_specs[None] for position in plain]
+            memo = inputs[plain[0]].memo
+            fitter.shared[path.name] = path.share(fitter.values.matrix, shared, memo)
     return notes
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial.distance import squareform
 
 from stabilize.clusterers import hierarchical, kmeans, leiden, neighbour_graph
+from stabilize.clusterers.memo import Memo
 
 _MOST_ROWS_FOR_SHARED_DISTANCES = 5000
 
@@ -31,8 +32,8 @@ class FastPath:
         """The settings in the path's own terms; None unless it supports all of them."""
         raise NotImplementedError
 
-    def share(self, X: np.ndarray, specs: Sequence[Any]) -> Any:
-        """Compute, once on all rows, what every draw can use."""
+    def share(self, X: np.ndarray, specs: Sequence[Any], memo: Memo) -> Any:
+        """Compute, once on all rows, what every draw can use. The references filled `memo`."""
 
     def distances(self, shared: Any, metric: Any) -> np.ndarray | None:
         """The distances between all rows, if they are among what is shared."""
@@ -72,7 +73,7 @@ class TreePath(FastPath):
             return None
         return spec
 
-    def share(self, X: np.ndarray, specs: Sequence[Any]) -> Any:
+    def share(self, X: np.ndarray, specs: Sequence[Any], memo: Memo) -> Any:
         metrics = {spec.metric for spec in specs} - {"precomputed"}
         if len(X) > _MOST_ROWS_FOR_SHARED_DISTANCES:
             return None
@@ -94,10 +95,10 @@ class LeidenPath(FastPath):
     def spec(self, estimator: Any, n_rows: int) -> Any:
         return estimator if type(estimator) is leiden.Leiden else None
 
-    def share(self, X: np.ndarray, specs: Sequence[Any]) -> Any:
-        length = neighbour_graph.LIST_FACTOR * max(spec.n_neighbors for spec in specs)
+    def share(self, X: np.ndarray, specs: Sequence[Any], memo: Memo) -> Any:
+        most = max(spec.n_neighbors for spec in specs)
         metrics = sorted({spec.metric for spec in specs})
-        return {metric: neighbour_graph.find_neighbours(X, length, metric) for metric in metrics}
+        return {metric: leiden.long_lists(X, most, metric, memo) for metric in metrics}
 
     def fit(
         self, X: np.ndarray, rows: np.ndarray | None, specs: Sequence[Any], seed: int, shared: Any

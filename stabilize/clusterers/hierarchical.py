@@ -1,6 +1,6 @@
 """`AgglomerativeClustering` as one tree for each draw, cut at every number of clusters."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -112,19 +112,3 @@ def _cut(tree: np.ndarray, n_clusters: int, labels: np.ndarray) -> None:
         label = labels[n_rows + merge]
         labels[int(tree[merge, 0])] = label
         labels[int(tree[merge, 1])] = from_top + 1 if from_top + 1 < n_clusters else label
-
-
-class TreeMemory:
-    """A `memory` for `AgglomerativeClustering`: fits to one matrix build each tree only once."""
-
-    def __init__(self) -> None:
-        self._trees: dict[str, Any] = {}
-
-    def cache(self, build: Callable[..., Any]) -> Callable[..., Any]:
-        def build_once(X: np.ndarray, **options: Any) -> Any:
-            key = f"{build.__name__} {options}"
-            if key not in self._trees:
-                self._trees[key] = build(X, **options)
-            return self._trees[key]
-
-        return build_once

@@ -10,9 +10,15 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils.validation import check_non_negative, check_random_state, validate_data
+from sklearn.utils.validation import (
+    check_memory,
+    check_non_negative,
+    check_random_state,
+    validate_data,
+)
 
 from stabilize.clusterers.neighbour_graph import (
+    LIST_FACTOR,
     Neighbours,
     check_metric,
     connectivities,
@@ -41,6 +47,8 @@ class Leiden(ClusterMixin, BaseEstimator):
         "braycurtis", "hamming", "jaccard", or "precomputed" for a square matrix of distances.
     n_iterations : int, default=2
         Rounds of the algorithm; -1 runs it until nothing improves.
+    memory : str or object with joblib.Memory's interface, optional
+        Caches the search for neighbours, for fits at several resolutions.
     random_state : int, RandomState or None, default=None
         An int gives the same labels on every call.
 
@@ -67,12 +75,14 @@ class Leiden(ClusterMixin, BaseEstimator):
         *,
         metric: str = "euclidean",
         n_iterations: int = 2,
+        memory: Any = None,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.resolution = resolution
         self.n_neighbors = n_neighbors
         self.metric = metric
         self.n_iterations = n_iterations
+        self.memory = memory
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -83,7 +93,13 @@ class Leiden(ClusterMixin, BaseEstimator):
             if X.shape[0] != X.shape[1]:
                 raise InputError(f"Precomputed distances must be square; got shape {X.shape}.")
             check_non_negative(X, "Leiden")
-        graph = build_graph(find_neighbours(X, self.n_neighbors, self.metric))
+        if self.memory is None:
+            neighbours = find_neighbours(X, self.n_neighbors, self.metric)
+        else:
+            indices, distances = long_lists(X, self.n_neighbors, self.metric, self.memory)
+            kept = slice(self.n_neighbors)
+            neighbours = Neighbours(indices[:, kept].copy(), distances[:, kept].copy())
+        graph = build_graph(neighbours)
         self.labels_ = partition(graph, self.resolution, self.n_iterations, self._seed())
         return self
 
@@ -112,6 +128,12 @@ class Leiden(ClusterMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
         return tags
+
+
+def long_lists(X: np.ndarray, n_neighbors: int, metric: str, memory: Any) -> Neighbours:
+    """More neighbours than are asked for, so that subsets of the rows can reuse the search."""
+    search = check_memory(memory).cache(find_neighbours)
+    return search(X, n_neighbors=LIST_FACTOR * n_neighbors, metric=metric)
 
 
 class Graph(NamedTuple):

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from stabilize.clusterers.memo import Memo
 from stabilize.compiled import kernel, read_only
 from stabilize.data.dataset import Values, as_numbers
 from stabilize.data.gower import is_category
@@ -34,6 +35,7 @@ class Prepared:
         # With nothing but rows chosen, a fast path can read them straight from the whole matrix.
         self.is_plain = not steps and draw.columns is None and draw.alter is None
         self.drew_globally = False
+        self.memo = Memo()
 
     @lazy
     def X(self) -> Any:

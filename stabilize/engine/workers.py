@@ -1,10 +1,12 @@
 """Spread tasks over threads, processes or a Dask cluster."""
 
+import multiprocessing
 import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import joblib
@@ -16,7 +18,7 @@ from stabilize.memory import available_memory
 
 # Long enough to hide the cost of sending a batch, short enough for Ctrl-C and checkpoints.
 _BATCH_SECONDS = 0.3
-_SECONDS_TO_START_PROCESSES = 2.0
+_SECONDS_SURELY_WORTH_PROCESSES = 100
 WORKER_DIED = (
     "A worker process died, most often because memory ran out. Try fewer workers (n_jobs). "
     "With a checkpoint, the finished runs are kept and the same call resumes."
@@ -92,13 +94,14 @@ def _finished_batches(work: Work, tasks: Sequence[Any], workload: Workload, n_jo
     if workload.n_bytes:
         n_workers = min(n_workers, max(1, int(0.8 * available_memory() / workload.n_bytes)))
     prefer = "threads" if workload.releases_gil else "processes"
-    # A preference for threads is followed only when the user has not set a backend.
-    is_our_choice = n_jobs == -1 and type(get_active_backend(prefer="threads")[0]) is not type(
-        backend
-    )
-    is_brief = workload.seconds * len(tasks) < _SECONDS_TO_START_PROCESSES
-    if prefer == "processes" and is_our_choice and is_brief:
-        n_workers = 1
+    is_ours_to_decide = prefer == "processes" and n_jobs == -1 and not _has_chosen_backend()
+    if is_ours_to_decide and workload.seconds * len(tasks) < _SECONDS_SURELY_WORTH_PROCESSES:
+        # The estimate comes from a first fit, which pays for imports too. So time a real task.
+        start = time.perf_counter()
+        outcomes, tasks = run_batch(work, tasks[-1:]), tasks[:-1]
+        workload = replace(workload, seconds=time.perf_counter() - start)
+        yield outcomes
+        n_workers = n_workers if workload.seconds * len(tasks) >= _cost_of_processes() else 1
     batches = _batches(tasks, workload, n_workers)
     if n_workers == 1:
         yield from (run_batch(work, batch) for batch in batches)
@@ -110,6 +113,17 @@ def _finished_batches(work: Work, tasks: Sequence[Any], workload: Workload, n_jo
         batch_size=1,
         return_as="generator_unordered" if streams else "list",
     )(joblib.delayed(run_batch)(work, batch) for batch in batches)
+
+
+def _has_chosen_backend() -> bool:
+    """joblib follows a preference only when the user has not set a backend."""
+    return len({type(get_active_backend(prefer=kind)[0]) for kind in ("threads", "processes")}) == 1
+
+
+def _cost_of_processes() -> float:
+    """The seconds of work from which they pay: new ones spend half of that on imports."""
+    are_idle = any("Loky" in child.name for child in multiprocessing.active_children())
+    return 0.2 if are_idle else 3.5
 
 
 def _batches(tasks: Sequence[Any], workload: Workload, n_workers: int) -> Iterator[Sequence[Any]]:
