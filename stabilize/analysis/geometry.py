@@ -9,8 +9,8 @@ from scipy import sparse
 from stabilize.clusterers.candidate import Candidate
 from stabilize.clusterers.coordinates import classical_scaling, feature_coordinates, principal_plane
 from stabilize.clusterers.space import complete_rows, distance_blocks
+from stabilize.draws import generator
 from stabilize.metrics.indices import silhouettes, sum_by_cluster, variance_indices
-from stabilize.perturbations import generator
 from stabilize.results.context import Geometry
 
 MOST_SAMPLED_ROWS = 5000

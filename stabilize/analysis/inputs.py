@@ -23,8 +23,8 @@ from stabilize.data.dataset import (
 )
 from stabilize.data.gower import gower_distances, is_category
 from stabilize.data.pairwise import as_square, looks_like_distances
+from stabilize.draws import Population
 from stabilize.errors import InputError
-from stabilize.perturbations import Population
 from stabilize.results.context import Truth
 from stabilize.runs import NOT_DRAWN, encode, label_type, plain_names
 from stabilize.text import count

@@ -29,9 +29,9 @@ from stabilize.clusterers.fitting import Failure, Fitter
 from stabilize.clusterers.preparation import Prepared, own_copy
 from stabilize.clusterers.space import Space
 from stabilize.data.dataset import as_numbers, unusable_values
+from stabilize.draws import Draw
 from stabilize.engine.workers import Workload, run_tasks
 from stabilize.errors import InputError
-from stabilize.perturbations import Draw
 from stabilize.results.context import Downstream
 
 _FOLDS = 10

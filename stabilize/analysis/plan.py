@@ -9,18 +9,10 @@ from scipy import sparse
 from stabilize.analysis.inputs import Inputs
 from stabilize.analysis.options import Options
 from stabilize.clusterers.candidate import Candidate
+from stabilize.draws import Draw, Population, as_positions
 from stabilize.errors import InputError
 from stabilize.memory import require_memory
-from stabilize.perturbations import (
-    Draw,
-    Indices,
-    Perturbation,
-    Population,
-    Seed,
-    as_positions,
-    plan_draw,
-    resolve,
-)
+from stabilize.perturbations import Indices, Perturbation, Seed, plan_draw, resolve
 
 MOST_FITS = 10_000_000
 # A bootstrap of few groups sometimes draws them all, so one run cannot tell.

@@ -24,11 +24,11 @@ from stabilize.clusterers.leiden import Leiden
 from stabilize.clusterers.preparation import Prepared
 from stabilize.clusterers.space import complete_rows, distance_blocks
 from stabilize.data.dataset import Dataset, count_distinct_rows, unusable_values
+from stabilize.draws import Draw
 from stabilize.engine.isolation import collected_warnings, isolated
 from stabilize.engine.workers import in_threads
 from stabilize.errors import InputError, MissingExtraError
 from stabilize.memory import require_memory
-from stabilize.perturbations import Draw
 from stabilize.text import count
 
 

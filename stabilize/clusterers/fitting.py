@@ -14,7 +14,7 @@ from stabilize.clusterers.candidate import Candidate
 from stabilize.clusterers.fast_paths import Fit
 from stabilize.clusterers.preparation import Prepared, own_copy
 from stabilize.data.dataset import Values
-from stabilize.perturbations import Draw
+from stabilize.draws import Draw
 from stabilize.runs import encode
 
 _GLOBAL_GENERATOR = threading.RLock()

@@ -11,9 +11,9 @@ from stabilize.clusterers.memo import Memo
 from stabilize.compiled import kernel, read_only
 from stabilize.data.dataset import Values, as_numbers
 from stabilize.data.gower import is_category
+from stabilize.draws import Draw
 from stabilize.errors import import_extra
 from stabilize.lazy import lazy
-from stabilize.perturbations import Draw
 
 
 class Prepared:

@@ -14,6 +14,7 @@ from stabilize.clusterers.assignment import assign_rows, centres_of
 from stabilize.clusterers.candidate import Candidate
 from stabilize.clusterers.fast_paths import Fit
 from stabilize.clusterers.preparation import own_copy
+from stabilize.clusterers.reduction import find_reduction
 from stabilize.data.dataset import as_numbers
 from stabilize.engine.direction import Direction
 from stabilize.metrics.prediction import strength_record
@@ -64,29 +65,15 @@ def prediction(trial: Trial) -> Records:
 def _reduction_errors(trial: Trial) -> Records:
     """Through a reduction such as PCA, errors are measured in the space that it was given."""
     data, space = trial.direction.data, trial.direction.space
-    first = None
-    for position in reversed(range(len(data.steps))):
-        step = data.steps[position]
-        # Without an inverse function, a FunctionTransformer's inverse quietly does nothing.
-        if not (hasattr(step, "inverse_transform") and getattr(step, "inverse_func", True)):
-            break
-        first = position if hasattr(step, "components_") else first
-    if first is None:
+    reduction = find_reduction(data.steps, space.test)
+    if reduction is None:
         return {}
-    wanted = as_numbers(data.new_rows(trial.direction.test_rows, first))
-
-    def error_of(points: np.ndarray) -> np.ndarray:
-        total, step = 0.0, max(1, 2**22 // wanted.shape[1])
-        for start in range(0, len(points), step):
-            restored = points[start : start + step].copy()
-            for transform in reversed(data.steps[first:]):
-                restored = transform.inverse_transform(restored)
-            total += np.square(np.asarray(restored) - wanted[start : start + step]).sum(dtype=float)
-        return np.array([total / len(points)])
-
-    records = dict.fromkeys(("reduction_error", "reconstruction_error"), error_of(space.test))
+    wanted = as_numbers(data.new_rows(trial.direction.test_rows, reduction.first_step))
+    error = np.array([reduction.mean_squared_error(space.test, wanted)])
+    records = {"reduction_error": error, "reconstruction_error": error}
     if (centres := centres_of(trial.candidate.assign, trial.trained, space)) is not None:
-        records["reconstruction_error"] = error_of(centres[space.nearest_centre(centres)[0]])
+        nearest = centres[space.nearest_centre(centres)[0]]
+        records["reconstruction_error"] = np.array([reduction.mean_squared_error(nearest, wanted)])
     return records
 
 

@@ -8,10 +8,11 @@ import numpy as np
 
 from stabilize.clusterers.candidate import Candidate
 from stabilize.clusterers.fitting import Failure, Fitter
+from stabilize.draws import Draw, Population, generator, new_seed
 from stabilize.engine.direction import Direction
 from stabilize.engine.held_out import MEASUREMENTS, Records, Target, Trial
 from stabilize.engine.isolation import collected_warnings
-from stabilize.perturbations import Draw, Perturbation, Population, generator, new_seed, plan_draw
+from stabilize.perturbations import Perturbation, plan_draw
 from stabilize.runs import NOT_DRAWN, label_type
 
 

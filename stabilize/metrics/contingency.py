@@ -44,7 +44,7 @@ def table_sums(
     if n_labels <= _MOST_BIT_LABELS:
         bits = np.stack([_pack(labels == code) for code in range(-1, n_labels - 1)], axis=1)
         wide = np.empty((0, n_rows), np.int32)
-        if expected and n_rows <= 4096:
+        if expected and n_rows <= 4096 and len(labels) ** 2 <= 10 * len(first):
             # Pairs that share as many rows also share margins, and so reuse expected values.
             drawn = (labels != NOT_DRAWN).astype(np.float32)
             order = np.argsort((drawn @ drawn.T)[first, second].astype(np.int16), kind="stable")

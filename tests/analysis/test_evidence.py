@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn import metrics
 from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
-from sklearn.decomposition import PCA
+from sklearn.decomposition import PCA, TruncatedSVD
 from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler, scale
@@ -148,3 +149,14 @@ def test_a_representation_and_an_outcome_in_assess(assess, checkerboard):
     assert stabilize.downstream(PolynomialFeatures(), X, y, random_state=0).gain > 0.3
     result = assess(KMeans(4, n_init=3), X, outcome=pd.Series(y).mask(np.arange(240) < 9))
     assert result.indices["downstream_gain"] == result.downstream.gain > 0.3
+
+
+def test_sparse_rows_have_the_reduction_error_of_dense_ones(assess, cloud):
+    estimator = make_pipeline(TruncatedSVD(2), StandardScaler(), KMeans(3))
+    errors = []
+    for train, test in ((cloud[:75], cloud[75:]), (cloud[75:], cloud[:75])):
+        axes = np.linalg.svd(train)[2][:2]
+        errors.append(((test - test @ axes.T @ axes) ** 2).sum(1).mean())
+    for X in (cloud, sparse.csr_array(cloud)):
+        found = assess(estimator, X, n_splits=HALVES).indices["reduction_error"]
+        assert found == pytest.approx(np.mean(errors))

@@ -1,6 +1,6 @@
 """Look for a gap between two clusters along the line that tells them apart best."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,11 +42,11 @@ def straight_gaps(
     for cluster in range(n_clusters):
         for column in range(train.shape[1]):
             centres[cluster, column] /= max(sizes[cluster], 1)
-    to_train = _distances_to(centres, sizes, train)
-    to_test = _distances_to(centres, sizes, held_out.points)
-    between = _distances_to(centres, sizes, centres)
-    choices = second_choices(to_train, labels, 0.0)
-    contacts = second_choices(to_train, labels, _AT_THE_BOUNDARY)
+    to_train = _measure(centres, sizes, train)
+    to_test = _measure(centres, sizes, held_out.points)
+    between = _measure(centres, sizes, centres).distances
+    choices = second_choices(to_train.distances, labels, 0.0)
+    contacts = second_choices(to_train.distances, labels, _AT_THE_BOUNDARY)
 
     roundness = 1.0
     for a in range(n_clusters):
@@ -97,15 +97,25 @@ def _dot(left: np.ndarray, i: int, right: np.ndarray, j: int) -> float:
     return total
 
 
+class _ToCentres(NamedTuple):
+    """Squared distances, infinite to a cluster without rows, and each point's nearest centre."""
+
+    distances: np.ndarray  # clusters x points
+    nearest: np.ndarray
+
+
 @kernel(no_cpython_wrapper=True)
-def _distances_to(centres: np.ndarray, sizes: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """Clusters x points of squared distances; infinite for a cluster without rows."""
+def _measure(centres: np.ndarray, sizes: np.ndarray, points: np.ndarray) -> _ToCentres:
     distances = np.zeros((len(centres), len(points)), np.float64)
+    nearest = np.zeros(len(points), np.int64)
     for row in range(len(points)):
+        least = np.inf
         for cluster in range(len(centres)):
-            distance = squared_distance(points, row, centres, cluster)
-            distances[cluster, row] = distance if sizes[cluster] else np.inf
-    return distances
+            distance = squared_distance(points, row, centres, cluster) if sizes[cluster] else np.inf
+            distances[cluster, row] = distance
+            nearest[row] = cluster if distance < least else nearest[row]
+            least = min(least, distance)
+    return _ToCentres(distances, nearest)
 
 
 @kernel()
@@ -140,28 +150,38 @@ def _is_close(between: np.ndarray, contacts: np.ndarray, a: int, b: int) -> bool
 
 @kernel(no_cpython_wrapper=True)
 def _prism(
-    half: Half, distances: np.ndarray, between: np.ndarray, a: int, b: int, kept: float
+    half: Half, to_centres: _ToCentres, between: np.ndarray, a: int, b: int, kept: float
 ) -> Profile:
     """The rows in front of and behind the boundary that a and b share, whatever their cluster.
 
     The two clusters' own cells narrow towards that boundary, which would fake a gap.
     """
-    n_rows = int(kept * len(half.points))
-    margin = np.zeros((3, n_rows), np.float64)
-    for other in range(len(between)):
-        if other != a and other != b and between[other, a] < np.inf:
-            # Slide each row along the chord to the boundary, and see if `other` is nearer there.
-            pull = (between[a, b] + between[other, a] - between[other, b]) / (2 * between[a, b])
-            for row in range(n_rows):
-                limit = (1 - pull) * distances[a, row] + pull * distances[b, row]
-                margin[0, row] = min(margin[0, row], distances[other, row] - limit)
-    rows = np.zeros(n_rows, np.int64)
-    n_inside, twice_chord = 0, 2 * np.sqrt(between[a, b])
-    for row in range(n_rows):
+    distances, n_rows = to_centres.distances, int(kept * len(half.points))
+    # Slid along the chord to the boundary, a row is nearer to cluster c than to a and b if its
+    # distance to c is below this mixture of its distances to those two.
+    share_of_b = np.zeros((1, len(between)), np.float64)[0]
+    for c in range(len(between)):
+        if between[c, a] < np.inf:
+            share_of_b[c] = (between[a, b] + between[c, a] - between[c, b]) / (2 * between[a, b])
+    rows, n_inside = np.zeros(n_rows, np.int64), 0
+    for row in range(n_rows):  # most rows are already ruled out by their own centre
         rows[n_inside] = row
-        margin[2, n_inside] = (distances[a, row] - distances[b, row]) / twice_chord
-        n_inside += margin[0, row] >= 0
-    return Profile(half, rows[:n_inside], margin[1][:n_inside], margin[2][:n_inside])
+        n_inside += _stays(distances, row, to_centres.nearest[row], a, b, share_of_b)
+    for c in range(len(between)):
+        n_before, n_inside = n_inside, 0
+        for i in range(n_before):
+            rows[n_inside] = rows[i]
+            n_inside += _stays(distances, rows[i], c, a, b, share_of_b)
+    scores, twice_chord = np.zeros((2, n_inside), np.float64), 2 * np.sqrt(between[a, b])
+    for i in range(n_inside):
+        scores[1, i] = (distances[a, rows[i]] - distances[b, rows[i]]) / twice_chord
+    return Profile(half, rows[:n_inside], scores[0], scores[1])
+
+
+@inner_kernel()
+def _stays(distances: np.ndarray, row: int, c: int, a: int, b: int, share_of_b: np.ndarray) -> bool:
+    limit = (1 - share_of_b[c]) * distances[a, row] + share_of_b[c] * distances[b, row]
+    return (c == a) | (c == b) | (distances[c, row] >= limit)
 
 
 @kernel(no_cpython_wrapper=True)
