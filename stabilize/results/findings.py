@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from stabilize.results.stability import Stability
 
 _MOST_SENTENCES = 10
+_MOST_NAMED = 8
 
 
 def against_threshold(value: float, threshold: float, digits: int = 2) -> str:
@@ -50,6 +51,10 @@ def stability_finding(result: "Stability") -> list[str]:
             f"{_subject(judged.index[is_confirmed])} confirmed: reproducible, and set apart from "
             "every neighbour by a gap in held-out rows."
         )
+    elif n_reproducible and not result.model.no_separation:
+        sentences.append(
+            "No cluster is confirmed: slices of one population can be as reproducible."
+        )
     explained = judged[~is_confirmed & ~(judged["reproducible"] & judged["separated"].isna())]
     explained = explained.sort_values("jaccard", kind="stable")
     sentences += map(_cluster_sentence, explained.head(_MOST_SENTENCES).itertuples())
@@ -63,6 +68,12 @@ def stability_finding(result: "Stability") -> list[str]:
             "runs "
             "could change the verdict."
         )
+    is_near = (judged["separation"] - SEPARATED).abs() <= 2 * judged["separation_se"]
+    if len(close := judged.index[is_near & judged["reproducible"].astype(bool)]):
+        sentences.append(
+            f"{_subject(close)} within two standard errors of a separation of {SEPARATED}: more "
+            "splits could change what is confirmed."
+        )
     sentences += _unjudged_sentences(table)
     if result.model.no_separation:
         sentences.append(f"Separation was not judged: {result.model.no_separation}.")
@@ -74,8 +85,10 @@ def _is(n: int) -> str:
 
 
 def _subject(names: pd.Index) -> str:
+    if len(names) > _MOST_NAMED:
+        return f"{len(names):,} clusters are"
     noun = "Cluster" if len(names) == 1 else "Clusters"
-    return f"{noun} {listing(map(quoted, names), 12)} {_is(len(names))}"
+    return f"{noun} {listing(map(quoted, names), _MOST_NAMED)} {_is(len(names))}"
 
 
 def _cluster_sentence(row: Any) -> str:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from stabilize.metrics import agreement
 from stabilize.metrics.jaccard import DISSOLVED, RECOVERED, likeliest_alternative
-from stabilize.metrics.separation.evidence import SEPARATED, weakest_gaps
+from stabilize.metrics.separation.evidence import SEPARATED, gap_errors, weakest_gaps
 from stabilize.metrics.summary import mean_of_known, ratio, sd_of_known, se_of_known
 from stabilize.results import verdicts
 from stabilize.results.context import Truth
@@ -30,9 +30,11 @@ def cluster_figures(result: "Stability") -> dict[str, Any]:
     fate, partner = verdicts.fates(result.matches, names)
 
     separation, neighbour = np.full(len(names), np.nan), np.full(len(names), -1)
+    separation_se = separation.copy()
     if (evidence := result.gap_evidence) is not None:
         gaps, neighbours = weakest_gaps(evidence, np.ones((1, len(evidence.trials))))
         separation[judged], neighbour[judged] = gaps[0, judged], neighbours[0, judged]
+        separation_se = gap_errors(evidence, neighbour)
     separated = nullable(separation >= SEPARATED, ~np.isnan(separation))
     strength = result.splits.records.get("strength", np.empty((0, 3 + len(names))))[:, 3:]
 
@@ -55,6 +57,7 @@ def cluster_figures(result: "Stability") -> dict[str, Any]:
         "fate": _text(fate),
         "merges_with": named(partner, names),
         "separation": separation,
+        "separation_se": separation_se,
         "neighbour": named(neighbour, names),
         "separated": separated,
         "confirmed": reproducible & separated,

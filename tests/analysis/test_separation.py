@@ -146,3 +146,15 @@ def test_a_rare_cluster_among_many_rows_is_still_tested(assess):
         assign="centroid",
     )
     assert result.clusters["confirmed"].tolist() == [True, True]
+
+
+def test_the_error_of_separation_is_its_spread_over_seeds(assess):
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    X[::2, 0] += 3.5
+    options = {"perturbations": "bootstrap", "n_resamples": 4, "n_splits": 10}
+    results = [assess(KMeans(2, n_init=3), X, **options, random_state=seed) for seed in range(40)]
+    figures = pd.DataFrame([result.clusters.iloc[0] for result in results])
+    assert figures["separation_se"].mean() == pytest.approx(figures["separation"].std(), rel=0.3)
+    is_near = (figures["separation"] - 1).abs() <= 2 * figures["separation_se"]
+    assert is_near.any()
+    assert ["more splits" in " ".join(result.finding) for result in results] == is_near.tolist()

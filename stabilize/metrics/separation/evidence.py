@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stabilize.metrics.summary import weighted_means
+from stabilize.metrics.summary import mean_of_known, se_of_known, weighted_means
 
 # Set by simulation on structureless data: see docs/separation.md. Not a normal quantile.
 SEPARATED = 1.0
@@ -53,3 +53,15 @@ def weakest_gaps(evidence: Evidence, weights: np.ndarray) -> tuple[np.ndarray, n
             separation[weaker, cluster], neighbour[weaker, cluster] = z[weaker], other
     lost = ~(weighted_means(weights, evidence.recovered) >= 0.5) | np.isinf(separation)
     return np.where(lost, np.minimum(separation, 0.0), separation), neighbour
+
+
+def gap_errors(evidence: Evidence, neighbour: np.ndarray) -> np.ndarray:
+    """The Monte Carlo error of each cluster's mean z-score towards the given neighbour."""
+    straight, curved = evidence.z
+    z = np.where(mean_of_known(curved) > mean_of_known(straight), curved, straight)
+    # The two trials of a split are not independent, so the splits are what is counted.
+    by_split = mean_of_known(np.stack([z[::2], z[1::2]]))
+    errors = np.full((len(neighbour), len(neighbour) + 1), np.nan)
+    first, second = evidence.pairs.T
+    errors[first, second] = errors[second, first] = se_of_known(by_split)
+    return errors[np.arange(len(neighbour)), neighbour]
