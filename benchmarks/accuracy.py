@@ -106,7 +106,7 @@ if __name__ == "__main__":
     )
     parser.add_argument("part", choices=["nulls", "power", "battery"])
     parser.add_argument("folder", nargs="?", type=Path)
-    parser.add_argument("--sets", type=int, default=50, help="for each family or cell")
+    parser.add_argument("--sets", type=int, default=100, help="for each family or cell")
     parser.add_argument("--seed", type=int, default=0, help="for the battery")
     given = parser.parse_args()
     if given.part == "battery":

@@ -25,6 +25,7 @@ from stabilize.engine.collector import Collector
 from stabilize.engine.isolation import isolated
 from stabilize.engine.job import Job, Outcome, Task
 from stabilize.engine.workers import Workload, run_tasks
+from stabilize.errors import InputError
 from stabilize.metrics.separation.lattice import repeated_rows
 from stabilize.results.stability import Stability
 
@@ -75,6 +76,8 @@ def analyse(estimators: dict[Any, Any], X: Any, options: Options) -> Analysis:
             return Analysis({}, errors, [])
 
         job = _make_job(subjects, inputs, plan, options, seed)
+        if inputs.outcome is not None:
+            _add_downstream(subjects, inputs, options, seed)
         collector = Collector(inputs.dataset.n_rows, plan.n_runs)
         if checkpoint:
             identity["the fit on all rows"] = fingerprint(
@@ -88,8 +91,6 @@ def analyse(estimators: dict[Any, Any], X: Any, options: Options) -> Analysis:
         for position, subject in enumerate(subjects):
             if error := assembly.too_many_failures(collector, position, subject, plan):
                 errors[subject.candidate.key] = error
-            elif inputs.outcome is not None:
-                subject.downstream = evaluate_outcome(subject.candidate, inputs, options, seed)
         results = assembly.build_results(
             subjects, set(errors), collector, inputs, plan, options, seed, notes
         )
@@ -122,6 +123,17 @@ def _make_job(
         plan.given_splits,
         repeated_rows(values.matrix) if is_table and plan.n_runs[None] else None,
     )
+
+
+def _add_downstream(subjects: list[Subject], inputs: Inputs, options: Options, seed: int) -> None:
+    """Before the reruns, so that an outcome that no candidate can predict is a prompt error."""
+    for subject in subjects:
+        try:
+            subject.downstream = evaluate_outcome(subject.candidate, inputs, options, seed)
+        except InputError as error:
+            subject.notes.append(f"There is no downstream evaluation. {error}")
+            if subject is subjects[-1] and not any(other.downstream for other in subjects):
+                raise
 
 
 def _rerun(

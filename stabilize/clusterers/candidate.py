@@ -157,7 +157,7 @@ def _checked_rule(assign: Any, clusterer: Any, space: Kind) -> Any:
 
 
 def describe(estimator: Any) -> str:
-    """The estimator and its settings in one line that is the same in every session."""
+    """The estimator and its settings in one line that is the same in every process."""
     has_repr = type(estimator).__repr__ is not object.__repr__
     with np.printoptions(threshold=10, precision=3):
         text = repr(estimator) if has_repr else type(estimator).__name__

@@ -93,6 +93,10 @@ class Checkpoint:
                 warnings,
             )
             for task, results, warnings in outcomes
+            # Running out of memory says nothing about the draw, so a resumed analysis retries.
+            if not any(
+                isinstance(r, Failure) and "MemoryError" in r.message for r in results.values()
+            )
         ]
         path = self.folder / _PARTS.replace("*", uuid.uuid4().hex)
         try:

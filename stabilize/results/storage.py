@@ -111,7 +111,7 @@ def _encode_index(index: pd.Index) -> dict[str, Any]:
     elif isinstance(index, pd.DatetimeIndex | pd.TimedeltaIndex):
         kind, parts = (
             "times",
-            [index.asi8, str(index.values.dtype), str(getattr(index, "tz", None))],
+            [index.asi8, f"{index.dtype.kind}8[{index.unit}]", str(getattr(index, "tz", None))],
         )
     elif isinstance(index.dtype, np.dtype) and index.dtype.kind in "biuf":
         kind, parts = "numbers", index.to_numpy()

@@ -69,6 +69,7 @@ BAD = {
     "random_state must be": lambda X: {"random_state": 1.5},
     "assign must be": lambda X: {"assign": "closest"},
     "n_jobs must be": lambda X: {"n_jobs": 0},
+    "Predicting the outcome failed": lambda X: {"outcome": [np.inf, *X[1:, 0]]},
     "fewer than two different values": lambda X: {"outcome": [1] * 120},
     r"500,000 rows needs about 2\.2 TB.*k-means": lambda X: {
         "estimator": AgglomerativeClustering(3),

@@ -99,6 +99,19 @@ def test_a_full_disk_keeps_what_was_stored(assess, assert_identical, cloud, tmp_
     assert_identical(assess(ESTIMATOR, cloud, checkpoint=tmp_path), assess(ESTIMATOR, cloud))
 
 
+def test_runs_that_ran_out_of_memory_are_tried_again(assess, assert_identical, cloud, tmp_path):
+    def hungry(X):
+        if len(X) == 120 and os.path.exists(flag):
+            raise MemoryError
+        return X[:, 0] > 0
+
+    (flag := tmp_path / "short").touch()
+    with pytest.raises(AnalysisError, match="MemoryError"):
+        assess(hungry, cloud, checkpoint=tmp_path)
+    flag.unlink()
+    assert_identical(assess(hungry, cloud, checkpoint=tmp_path), assess(hungry, cloud))
+
+
 SLOW_MODULE = """
 import os, time
 from sklearn.cluster import KMeans
