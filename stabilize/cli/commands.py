@@ -12,6 +12,7 @@ app = App(
     name="stabilize",
     help="Find out which of your clusters are reproducible, and which are real.",
     version=__version__,
+    suppress_keyboard_interrupt=False,
     default_parameter=Parameter(negative=(), show_default=False),
     group_arguments=Group("Input", sort_key=-1),
     group_parameters=Group("Clustering", sort_key=0),

@@ -161,6 +161,7 @@ def test_a_killed_command_resumes_to_the_identical_result(cloud, tmp_path, how):
     assert not [w for w in workers if w.is_running() and w.status() != psutil.STATUS_ZOMBIE]
     if how == signal.SIGINT:
         assert process.returncode == 130 and "Traceback" not in errors, errors
+        assert "Interrupted" in errors
     assert len(list(tmp_path.glob("runs/*.runs"))) < 40
 
     (tmp_path / "slow").unlink()

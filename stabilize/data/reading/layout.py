@@ -21,7 +21,6 @@ class Layout:
 
     names: list[str]
     first_data_row: int
-    has_header: bool
     annotation_rows: dict[str, dict[str, str]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
@@ -55,12 +54,12 @@ def find_layout(
                 f"If line {start + 1} holds their names, give --header-row {start + 1}."
             )
         names = [f"V{column + 1}" for column in range(max(map(len, rows[start:])))]
-        layout = Layout(names, start, has_header=False, notes=notes)
+        layout = Layout(names, start, notes=notes)
     else:
         end = _end_of_text_rows(rows, header + 1, numeric)
         end = end if n_annotation_rows is None else header + 1 + n_annotation_rows
         names = _column_names(rows[header], [row for row in rows[end:] if any(row)], notes)
-        layout = Layout(names, end, has_header=True, notes=notes)
+        layout = Layout(names, end, notes=notes)
         _add_annotation_rows(layout, rows[header + 1 : end], numeric)
     if titles := [row for row in rows[: start if header is None else header] if any(row)]:
         first = shortened(" ".join(titles[0]))
