@@ -11,15 +11,13 @@ from stabilize.clusterers.candidate import as_estimator
 from stabilize.results.comparison import Comparison
 from stabilize.results.stability import Stability
 
-_ALL_FOUR = ("bootstrap", "subsample", "seed", "init")
-
 
 def assess(
     estimator: Any,
     X: Any,
     *,
     labels: Any = None,
-    perturbations: Any = _ALL_FOUR,
+    perturbations: Any = ("bootstrap", "subsample", "seed", "init"),
     n_resamples: int = 100,
     n_splits: int | Sequence[tuple[Any, Any]] = 50,
     groups: Any = None,
@@ -146,7 +144,7 @@ def compare(
     estimators: Mapping[Any, Any] | Sequence[Any],
     X: Any,
     *,
-    perturbations: Any = _ALL_FOUR,
+    perturbations: Any = ("bootstrap", "subsample", "seed", "init"),
     n_resamples: int = 100,
     n_splits: int | Sequence[tuple[Any, Any]] = 50,
     groups: Any = None,
