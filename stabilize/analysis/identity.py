@@ -12,6 +12,8 @@ from stabilize.analysis.options import Options
 from stabilize.analysis.plan import Plan
 from stabilize.clusterers.candidate import take_apart
 from stabilize.clusterers.fingerprint import fingerprint
+from stabilize.clusterers.leiden import Leiden
+from stabilize.errors import import_extra
 
 _ALWAYS = ("stabilize", "sklearn", "numpy", "scipy", "pandas", "numba", "fastcluster")
 
@@ -22,8 +24,9 @@ def library_versions(estimators: Any = ()) -> dict[str, str]:
     for estimator in estimators:
         steps, last = take_apart(estimator)
         for part in [*steps, last]:
-            home = type(part).__module__
-            modules.append("igraph" if home.endswith(".leiden") else home.partition(".")[0])
+            modules.append(type(part).__module__.partition(".")[0])
+            if isinstance(part, Leiden):  # it imports igraph only when it is first fitted
+                modules.append(import_extra("igraph", "singlecell").__name__)
     found = {name: getattr(sys.modules.get(name), "__version__", None) for name in modules}
     versions = {name.replace("sklearn", "scikit-learn"): str(v) for name, v in found.items() if v}
     return versions | {"Python": platform.python_version()}

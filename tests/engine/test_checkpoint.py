@@ -112,6 +112,21 @@ def test_runs_that_ran_out_of_memory_are_tried_again(assess, assert_identical, c
     assert_identical(assess(hungry, cloud, checkpoint=tmp_path), assess(hungry, cloud))
 
 
+def test_a_library_that_the_first_fit_imports_is_part_of_the_checkpoint(tmp_path):
+    """In a process of its own, because here igraph has long been imported."""
+    script = """
+import numpy, stabilize
+X = numpy.random.default_rng(0).normal(size=(60, 2))
+for _ in range(2):
+    stabilize.assess(stabilize.Leiden(), X, n_resamples=2, n_splits=0, n_jobs=1, checkpoint=".")
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    assert "the version of igraph" in (tmp_path / "checkpoint.json").read_text()
+
+
 SLOW_MODULE = """
 import os, time
 from sklearn.cluster import KMeans
