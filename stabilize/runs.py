@@ -35,6 +35,11 @@ class Runs:
         """Runs x rows: whether the run saw the row."""
         return self.labels != NOT_DRAWN
 
+    @property
+    def n_planned(self) -> int:
+        """The runs that finished and those that failed."""
+        return len(self) + self.n_failed
+
     def __len__(self) -> int:
         return len(self.labels)
 
@@ -55,6 +60,11 @@ class Splits:
     records: dict[str, np.ndarray]
     n_splits: int = 0
     n_failed: int = 0
+
+    @property
+    def n_planned(self) -> int:
+        """The splits that finished and those that failed."""
+        return self.n_splits + self.n_failed
 
     def values(self, name: str, column: int = 0) -> np.ndarray:
         """One column of a measurement; empty if it was not taken."""

@@ -22,6 +22,11 @@ def quoted(name: object) -> str:
     return f"'{name}'" if re.search(r"[\s,]|^$", str(name)) else str(name)
 
 
+def bare_name(parameter: str) -> str:
+    """A parameter's name without the pipeline steps in front of it."""
+    return parameter.rpartition("__")[2]
+
+
 def count(n: int, noun: str) -> str:
     """'1 row', '1,200 rows'."""
     return f"{n:,} {noun}{'' if n == 1 else 's'}"

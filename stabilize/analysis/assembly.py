@@ -22,7 +22,7 @@ from stabilize.results.context import Geometry, Model, Settings
 from stabilize.results.stability import Stability
 from stabilize.results.verdicts import group_support
 from stabilize.runs import Runs, Splits
-from stabilize.text import count, listing
+from stabilize.text import bare_name, count, listing
 
 # Past this share of failures, the runs that remain are no longer a fair sample.
 MOST_FAILURES = 0.2
@@ -155,7 +155,7 @@ def _model(subject: Subject, inputs: Inputs, options: Options) -> Model:
         preprocessing=[describe(step) for step in candidate.steps],
         metric=metric if isinstance(metric, str) else getattr(metric, "__name__", "custom"),
         assignment=RULES[rule] if isinstance(rule, str) else f"the classifier {describe(rule)}",
-        scaled_counts=[name.rpartition("__")[2] for name in counts],
+        scaled_counts=[bare_name(name) for name in counts],
         fast_path=candidate.fast_path and candidate.fast_path.name,
         reference="estimator" if inputs.labels is None else "user",
         no_separation=subject.no_separation,

@@ -78,8 +78,7 @@ def _compare_with_own_labels(codes: np.ndarray, reference: Reference) -> list[st
     return [
         f"The estimator does not reproduce the given labels on all rows: it finds "
         f"{count(len(reference.names), 'cluster')}, with an ARI of {min(ari, 0.99):.2f} against "
-        "them. "
-        "Low scores may reflect that difference of method or settings, and not the data."
+        "them. Low scores may reflect that difference of method or settings, and not the data."
     ]
 
 

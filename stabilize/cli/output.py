@@ -15,7 +15,7 @@ from stabilize.report import write_folder, write_report
 from stabilize.results.comparison import Comparison
 from stabilize.results.stability import Stability
 from stabilize.results.storage import load
-from stabilize.text import printable
+from stabilize.text import bare_name, printable
 
 
 def deliver(result: Stability | Comparison, columns: list[str], running: Running) -> None:
@@ -70,9 +70,7 @@ def _summary(result: Stability | Comparison, columns: list[str]) -> dict[str, An
             summary["downstream"] = result.downstream.table.to_dict("index")
     else:
         is_grid = result.grid is not None
-        table = result.table.rename_axis(
-            [name.rpartition("__")[2] for name in result.table.index.names]
-        )
+        table = result.table.rename_axis([bare_name(name) for name in result.table.index.names])
         summary |= {
             "table": table,
             "best": result.best,

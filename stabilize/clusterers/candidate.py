@@ -111,7 +111,7 @@ def declared_input(estimator: Any) -> Kind | None:
 def make_candidate(
     key: Hashable, estimator: Any, kind: Kind, metric: Any, assign: Any
 ) -> Candidate:
-    """Describe a private copy of `estimator`. `metric` and `assign` are the user's, or None."""
+    """Describe `estimator`, unchanged. `metric` and `assign` are the user's, or None."""
     steps, clusterer = take_apart(estimator)
     if steps and parameters.expected_input(clusterer) != "features" and kind == "features":
         # The last transform makes the distances, so the space to measure in lies before it.

@@ -12,6 +12,7 @@ from sklearn.pipeline import Pipeline
 
 from stabilize.clusterers.function import FunctionClusterer
 from stabilize.data.dataset import Kind
+from stabilize.text import bare_name
 
 MIXTURES = (mixture.GaussianMixture, mixture.BayesianGaussianMixture)
 _KMEANS = (cluster.KMeans, cluster.MiniBatchKMeans, cluster.BisectingKMeans)
@@ -41,7 +42,7 @@ def _set(estimator: Any, changes: dict[str, Any]) -> Any:
 
 
 def _named(parameters: dict[str, Any], *names: str) -> dict[str, Any]:
-    return {key: value for key, value in parameters.items() if key.rpartition("__")[2] in names}
+    return {key: value for key, value in parameters.items() if bare_name(key) in names}
 
 
 def seeds_of(estimator: Any) -> dict[str, Any]:

@@ -127,10 +127,9 @@ def legend_beside(ax: Axes, entries: Sequence[tuple[str, Artist]], **options: An
 
 
 def _legend(ax: Axes, entries: Sequence[tuple[str, Artist]], pad: float, **options: Any) -> None:
-    # The words go in afterwards, because matplotlib before 3.10 drops any that start with "_".
-    legend = ax.legend(
+    ax.legend(
         [handle for _, handle in entries],
-        ["entry"] * len(entries),
+        [words for words, _ in entries],
         frameon=False,
         borderaxespad=pad,
         borderpad=0,
@@ -139,8 +138,6 @@ def _legend(ax: Axes, entries: Sequence[tuple[str, Artist]], pad: float, **optio
         alignment="left",
         **options,
     )
-    for text, (words, _) in zip(legend.get_texts(), entries, strict=True):
-        text.set_text(words)
 
 
 def colour_bar(ax: Axes, mappable: ScalarMappable, label: str, **options: Any) -> None:

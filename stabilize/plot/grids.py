@@ -1,9 +1,10 @@
 """Lay a sweep's grid out along one parameter."""
 
-from numbers import Real
 from typing import Any, NamedTuple
 
 from stabilize.results.comparison import Comparison
+from stabilize.results.comparison_findings import is_numeric_range
+from stabilize.text import bare_name
 
 
 class Layout(NamedTuple):
@@ -17,11 +18,8 @@ class Layout(NamedTuple):
 def lay_out(result: Comparison) -> Layout:
     """The leading parameter is the one with the most values, and numeric if any that varies is."""
     assert result.grid is not None
-    names, columns = [name.rpartition("__")[2] for name in result.grid], list(result.grid.values())
-    is_numeric = [
-        len(values) > 1 and all(isinstance(v, Real) and not isinstance(v, bool) for v in values)
-        for values in columns
-    ]
+    names, columns = [bare_name(name) for name in result.grid], list(result.grid.values())
+    is_numeric = list(map(is_numeric_range, columns))
     lead = max(range(len(names)), key=lambda i: (is_numeric[i], len(columns[i])))
     series: dict[str, dict[Any, Any]] = {}
     for key in result.candidates:

@@ -3,7 +3,7 @@
 from stabilize.results.comparison import Comparison
 from stabilize.results.context import Origin
 from stabilize.results.stability import Stability
-from stabilize.text import count, listing
+from stabilize.text import bare_name, count, listing
 
 Facts = dict[str, list[str]]
 _MOST_LISTED = 30
@@ -64,7 +64,7 @@ def _methods(result: Stability | Comparison) -> Facts:
         return {"Methods": [f"{key}: {_steps(each)}" for key, each in result.results.items()]}
     top = result[list(result)[result.ranking.order[0]]]
     varied = [
-        f"{name.rpartition('__')[2]} over {listing(values, _MOST_LISTED)}"
+        f"{bare_name(name)} over {listing(values, _MOST_LISTED)}"
         for name, values in result.grid.items()
     ]
     return {"Method": [_steps(top)], "Varied": varied}

@@ -5,12 +5,10 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from stabilize.metrics.separation.evidence import SEPARATED
 from stabilize.plot.clusters import worst_first
 from stabilize.report.captions import INDICES, RULES
 from stabilize.results.comparison import Comparison
-from stabilize.results.display import cell, with_error
-from stabilize.results.findings import against_threshold
+from stabilize.results.display import cell, separation_cell, with_error
 from stabilize.results.stability import Stability
 from stabilize.results.verdicts import REPRODUCIBLE
 
@@ -58,9 +56,6 @@ def _estimates(header: str, table: pd.DataFrame, name: str, *threshold: float) -
 def verdicts(result: Stability) -> Table:
     table = result.clusters.iloc[worst_first(result)]
     words = table["verdict"].where(~table["borderline"].fillna(False), table["verdict"] + "*")
-    gaps = [
-        _NOTHING if pd.isna(z) else against_threshold(z, SEPARATED, 1) for z in table["separation"]
-    ]
     return _table(
         [
             _words("Cluster", table.index),
@@ -68,7 +63,7 @@ def verdicts(result: Stability) -> Table:
             _figures("Groups", table.get("n_groups", []), ","),
             _estimates("Jaccard", table, "jaccard", REPRODUCIBLE),
             _words("Verdict", words),
-            Column("Separation", gaps),
+            Column("Separation", list(map(separation_cell, table["separation"]))),
             _figures("Confirmed", table["confirmed"], "?"),
             _figures("Prediction strength", table["prediction_strength"]),
         ]

@@ -19,6 +19,7 @@ from stabilize.results import (
 )
 from stabilize.results.context import Origin, Settings
 from stabilize.results.stability import Stability
+from stabilize.text import bare_name
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -98,7 +99,7 @@ class Comparison:
         if self.grid is None:
             return str(key)
         values = key if len(self.grid) > 1 and isinstance(key, tuple) else (key,)
-        names = (name.rpartition("__")[2] for name in self.grid)
+        names = (bare_name(name) for name in self.grid)
         return ", ".join(f"{name}={value}" for name, value in zip(names, values, strict=True))
 
     def methods(self) -> str:
@@ -118,6 +119,13 @@ class Comparison:
     @lazy
     def ranking(self) -> selection.Ranking:
         return selection.rank(list(self.results.values()), is_sweep=self.grid is not None)
+
+    @lazy
+    def table_keys(self) -> list[Any]:
+        """The key of each row of `table`, as given: an index may turn None into NaN."""
+        finished = list(self.results)
+        ranked = [*(finished[i] for i in self.ranking.order), *self.failures]
+        return ranked if self.grid is None else self.candidates
 
     def __getitem__(self, key: Any) -> Stability:
         if key in self.failures:

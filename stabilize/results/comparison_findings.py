@@ -4,7 +4,7 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from stabilize.results.findings import under
-from stabilize.text import count, listing
+from stabilize.text import bare_name, count, listing
 
 if TYPE_CHECKING:
     from stabilize.results.comparison import Comparison
@@ -109,18 +109,21 @@ def _keys_by_text(texts: dict[Any, list[str]]) -> dict[str, list[Any]]:
     return keys
 
 
+def is_numeric_range(values: list[Any]) -> bool:
+    """Whether a grid's values have an order, and so edges."""
+    return len(values) > 1 and all(isinstance(v, Real) and not isinstance(v, bool) for v in values)
+
+
 def _edge_notes(comparison: "Comparison") -> list[str]:
     notes = []
     for name, value in (comparison.best_params or {}).items() if comparison.grid else ():
         values = (comparison.grid or {})[name]
-        if len(values) < 2 or not all(
-            isinstance(v, Real) and not isinstance(v, bool) for v in values
-        ):
+        if not is_numeric_range(values):
             continue
         is_fewest_clusters = value == 2 == len(comparison[comparison.best].names)
         if value == max(values) or (value == min(values) and not is_fewest_clusters):
             notes.append(
-                f"The best {name.rpartition('__')[2]}, {value}, lies at the edge of the grid. A "
+                f"The best {bare_name(name)}, {value}, lies at the edge of the grid. A "
                 f"{'larger' if value == max(values) else 'smaller'} one may be better still."
             )
     return notes

@@ -1,6 +1,6 @@
 """The tables of a `Comparison`."""
 
-from itertools import combinations
+from itertools import combinations, islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -29,9 +29,7 @@ def candidate_table(comparison: "Comparison") -> pd.DataFrame:
         if comparison.grid is not None:
             rows[key]["score"] = standing.score[0]
         rows[key] |= {"wins": ranking.wins[i], "tied": ranking.tied[i], **result.index_values}
-    keys = comparison.candidates
-    if comparison.grid is None:
-        keys = sorted(keys, key=lambda key: rows[key]["rank"] if key in rows else np.inf)
+    keys = comparison.table_keys
 
     columns: dict[str, Any] = {}
     for name in {name: None for row in rows.values() for name in row}:
@@ -86,7 +84,7 @@ def _figures(result: Stability, standing: Standing) -> dict[str, Any]:
 
 def choice_table(comparison: "Comparison") -> pd.Series:
     table = comparison.table
-    keys = comparison.candidates if comparison.grid else list(table.index)
+    keys = comparison.table_keys
     picks = {rule: None if i is None else keys[i] for rule, i in classical_choices(table).items()}
     sweeps_k = all(key == len(result.names) for key, result in comparison.results.items())
     if (
@@ -109,12 +107,12 @@ def difference_table(comparison: "Comparison") -> pd.DataFrame:
     There is no p-value, because more reruns would buy any.
     """
     results, order = list(comparison.results.values()), comparison.ranking.order
-    n_runs = max(len(result.main_runs) + result.main_runs.n_failed for result in results)
+    n_runs = max(result.main_runs.n_planned for result in results)
     scores = np.full((n_runs, len(results)), np.nan)
     for i, result in enumerate(results):
         scores[result.main_runs.numbers, i] = weighted_jaccard(result, result.matches.jaccard)
-    pairs = list(combinations(order, 2))
-    pairs = pairs if len(order) <= _MOST_FOR_ALL_DIFFERENCES else pairs[: len(order) - 1]
+    n_pairs = None if len(order) <= _MOST_FOR_ALL_DIFFERENCES else len(order) - 1
+    pairs = list(islice(combinations(order, 2), n_pairs))
     first, second = np.array(pairs, int).reshape(-1, 2).T
     gaps = (scores[:, first] - scores[:, second]).round(12)
     n_draws, mean = (~np.isnan(gaps)).sum(axis=0), mean_of_known(gaps)
@@ -136,7 +134,8 @@ def difference_table(comparison: "Comparison") -> pd.DataFrame:
 
 def recurrence_table(comparison: "Comparison") -> pd.DataFrame:
     """A cluster recurs where another candidate has one with a Jaccard above 0.75."""
-    keys = [list(comparison.results)[i] for i in comparison.ranking.order]
+    finished = list(comparison.results)
+    keys = [finished[i] for i in comparison.ranking.order]
     results = [comparison.results[key] for key in keys]
     everyone = np.stack([result.codes for result in results])
     listed: set[tuple[int, int]] = set()

@@ -10,7 +10,7 @@ from stabilize.metrics.separation.evidence import SEPARATED
 from stabilize.results.context import Origin
 from stabilize.results.findings import against_threshold
 from stabilize.results.verdicts import REPRODUCIBLE, STRENGTH_THRESHOLD
-from stabilize.text import count, listing, printable
+from stabilize.text import bare_name, count, listing, printable
 
 if TYPE_CHECKING:
     from stabilize.results.comparison import Comparison
@@ -45,6 +45,11 @@ def with_error(value: float, error: float, threshold: float = float("inf")) -> s
     if pd.isna(value):
         return "-"
     return against_threshold(value, threshold) + ("" if pd.isna(error) else f" ({error:.3f})")
+
+
+def separation_cell(separation: float) -> str:
+    """To one decimal, and never rounded up onto the threshold."""
+    return "-" if pd.isna(separation) else against_threshold(separation, SEPARATED, 1)
 
 
 def _account(origin: Origin | None) -> list[str]:
@@ -87,7 +92,7 @@ def _cluster_table(clusters: pd.DataFrame) -> Table:
             f"{row.size:,}",
             with_error(row.jaccard, row.jaccard_se, REPRODUCIBLE),
             row.verdict,
-            "-" if pd.isna(row.separation) else against_threshold(row.separation, SEPARATED, 1),
+            separation_cell(row.separation),
             cell(row.confirmed, "?"),
             cell(row.prediction_strength),
         ]
@@ -114,7 +119,7 @@ def _agreement_table(agreement: pd.DataFrame) -> Table:
 
 def comparison_blocks(comparison: "Comparison") -> list[Block]:
     table = comparison.table
-    keys = comparison.candidates if comparison.grid else list(table.index)
+    keys = comparison.table_keys
     rows = [
         [
             ("* " if key == comparison.best and comparison.best_params is not None else "  ")
@@ -129,7 +134,7 @@ def comparison_blocks(comparison: "Comparison") -> list[Block]:
         ]
         for key, row in zip(keys, table.itertuples(), strict=True)
     ]
-    first = ", ".join(name.rpartition("__")[2] for name in comparison.grid or ["candidate"])
+    first = ", ".join(bare_name(name) for name in comparison.grid or ["candidate"])
     header = [first, "clusters", "noise", "reprod.", "confirmed", "Jaccard (se)", "ARI", "strength"]
     choices = comparison.choices.drop("stabilize")
     picks = listing(f"{rule} {'none' if key is None else key}" for rule, key in choices.items())

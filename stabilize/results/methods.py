@@ -8,7 +8,7 @@ from stabilize.metrics.separation.evidence import SEPARATED
 from stabilize.results.context import Origin, Settings
 from stabilize.results.references import cite
 from stabilize.results.verdicts import FEWEST_GROUPS, FEWEST_ROWS, REPRODUCIBLE
-from stabilize.text import count, listing
+from stabilize.text import bare_name, count, listing
 
 if TYPE_CHECKING:
     from stabilize.results.comparison import Comparison
@@ -43,7 +43,7 @@ def comparison_methods(comparison: "Comparison") -> str:
         rule = "by the share of all rows in {0} clusters, then by size-weighted Jaccard"
     else:
         varied = (
-            f"{name.rpartition('__')[2]} over {listing(values, _ALL)}"
+            f"{bare_name(name)} over {listing(values, _ALL)}"
             for name, values in comparison.grid.items()
         )
         opening = (
@@ -123,7 +123,7 @@ def _perturbations(results: Sequence["Stability"]) -> list[str]:
     done, skipped, failures = [], [], []
     for name, description in settings.perturbations.items():
         runs = [result.runs[name] for result in results]
-        planned = [len(run) + run.n_failed for run in runs]
+        planned = [run.n_planned for run in runs]
         if not any(planned):
             skipped.append(name)
             continue
@@ -185,7 +185,7 @@ def _held_out(results: Sequence["Stability"]) -> list[str]:
     if not split:
         return []
     rules = listing({result.model.assignment: None for result in split})
-    n_splits = split[0].splits.n_splits + split[0].splits.n_failed
+    n_splits = split[0].splits.n_planned
     kind = "given" if split[0].settings.splits_given else "random"
     sentences = [
         f"Prediction strength {cite('tibshirani2005')} was averaged over both directions of "

@@ -37,7 +37,7 @@ class Ranking(NamedTuple):
 
 def weighted_jaccard(result: Stability, jaccard: np.ndarray) -> np.ndarray:
     """The size-weighted mean of rows of Jaccard values. Clusters that are not judged count as 0."""
-    judged = np.array([reason is None for reason in result.unjudged], bool)
+    judged = result.judged
     if not judged.any():
         return np.full(len(jaccard), np.nan)
     weights = result.sizes * (~np.isnan(jaccard) | ~judged)
@@ -48,8 +48,8 @@ def rank(results: list[Stability], *, is_sweep: bool) -> Ranking:
     """Order the candidates, and repeat that on bootstrap replicates of the shared runs."""
     rng = np.random.default_rng(0)
     first = results[0]
-    run_weights = _replicate_weights(len(first.main_runs) + first.main_runs.n_failed, rng)
-    n_splits = max(result.splits.n_splits + result.splits.n_failed for result in results)
+    run_weights = _replicate_weights(first.main_runs.n_planned, rng)
+    n_splits = max(result.splits.n_planned for result in results)
     split_weights = _replicate_weights(n_splits, rng)
     standings = [_standing(result, run_weights, split_weights) for result in results]
     n_passing, share, score, jaccard = (np.array(figure) for figure in zip(*standings, strict=True))

@@ -194,6 +194,10 @@ class Stability:
         return verdicts.reasons_not_to_judge(self.sizes, self.group_support, means, resampled)
 
     @lazy
+    def judged(self) -> np.ndarray:
+        return np.array([reason is None for reason in self.unjudged], bool)
+
+    @lazy
     def gap_evidence(self) -> evidence.Evidence | None:
         records = self.splits.records
         return evidence.gather(records["gaps"], records["recovered"]) if "gaps" in records else None

@@ -23,7 +23,7 @@ _HELD_OUT_FIT = ("reconstruction_error", "reduction_error", "log_likelihood")
 def cluster_figures(result: "Stability") -> dict[str, Any]:
     """The columns of the cluster table."""
     names, by_run = result.names, result.matches.jaccard
-    judged = np.array([reason is None for reason in result.unjudged], bool)
+    judged = result.judged
     jaccard, error = mean_of_known(by_run), se_of_known(by_run)
     n_present = (~np.isnan(by_run)).sum(axis=0)
     reproducible = nullable(jaccard >= REPRODUCIBLE, judged)
