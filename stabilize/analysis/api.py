@@ -17,8 +17,8 @@ from stabilize.results import rules
 from stabilize.results.comparison import Comparison, Lineup
 from stabilize.results.stability import Stability
 
-# The panel of `explore` has about five separate chances of a false gap at 0.05.
-_DECISIVE_P = 0.01
+# The panel of `explore` has several chances of a false gap, though they are far from independent.
+_DECISIVE_P = 0.025
 
 
 @showing_keywords

@@ -92,8 +92,9 @@ class Separation(Question):
         gaps = _pair_figures(seen)
         # A large cluster's verdict should not turn on the luck of a small neighbour's Jaccard.
         is_firm = (reproducible & ~clusters["borderline"]).to_numpy(bool, na_value=False)
+        unstable = clusters["jaccard"] < rules.doubtful
         weakest = significance.weakest_gaps(
-            gaps.pairs, gaps.separation[None], seen.sizes, is_firm[None]
+            gaps.pairs, gaps.separation[None], seen.sizes, is_firm[None], unstable
         )
         is_judged = ~reproducible.isna()
         if (seen.settings.n_groups or FEWEST_GROUPS) < FEWEST_GROUPS:
@@ -207,7 +208,7 @@ def _gap_table(seen: Observations, gaps: PairFigures) -> pd.DataFrame:
 
 
 def resampled_separation(
-    seen: Observations, split_weights: np.ndarray, reproducible: np.ndarray
+    seen: Observations, split_weights: np.ndarray, reproducible: np.ndarray, unstable: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each cluster's separation under each weighting of the splits, and the same unadjusted.
 
@@ -219,5 +220,6 @@ def resampled_separation(
     pairs, pooled = records["pairs"][0], significance.pool_trials(records["z"], records["beyond"])
     mean_z = np.nan_to_num(weighted_means(split_weights[:, records["trial"] // 2], pooled.z))
     both = np.vstack([significance.separations(mean_z, pooled.beyond), mean_z / CRITICAL_Z])
-    weakest = significance.weakest_gaps(pairs, both, seen.sizes, np.tile(reproducible, (2, 1)))
+    reproducible = np.tile(reproducible, (2, 1))
+    weakest = significance.weakest_gaps(pairs, both, seen.sizes, reproducible, unstable)
     return weakest.separation[: len(mean_z)], weakest.separation[len(mean_z) :]

@@ -16,10 +16,10 @@ N_REPLICATES = 200
 _NEAR_TIE = 0.05
 _SCORE_MARGIN = 0.1
 # `Rules.sweep_score` has these in words.
-_SEPARATION_FOR_A_POINT, _LEAST_POINTS, _POINTS_IF_UNSTABLE = 0.75, -2.0, -0.5
-_MOST_IF_UNCONFIRMED = 2 / 3
-# Below these mean points, a division counts as rejected. One confirmed cluster excuses less.
-_REJECTED_BESIDE_ONE, _REJECTED_BESIDE_SEVERAL = 0.0, -0.25
+_SEPARATION_FOR_A_POINT, _LEAST_POINTS, _MOST_IF_UNCONFIRMED = 0.5, -2.0, 0.75
+_POINTS_WITHOUT_EVIDENCE = -0.5
+# Below these mean points, a division counts as rejected.
+_REJECTED = -0.25
 
 
 class Standing(NamedTuple):
@@ -84,22 +84,23 @@ def _standing(
     reproducible[0] = verdicts.to_numpy(bool, na_value=False)
     gaps = strength = np.full(jaccard.shape, rules.separated)
     if result.has_separation:
-        gaps, strength = resampled_separation(result, split_weights, reproducible)
+        unstable = jaccard[0] < rules.doubtful
+        gaps, strength = resampled_separation(result, split_weights, reproducible, unstable)
         gaps[0] = result.clusters["separation"]
     passing = reproducible & (gaps >= rules.separated)
     # A weak gap earns a part of a point, so that clusters which overlap a little still count.
     points = np.nan_to_num(strength) / _SEPARATION_FOR_A_POINT
     points = np.where(passing, 1, points.clip(_LEAST_POINTS, _MOST_IF_UNCONFIRMED))
-    points = np.where(reproducible, points, _POINTS_IF_UNSTABLE)
-    score = points.sum(axis=1)
+    is_tested = judged & result.has_separation
+    points = np.where(reproducible | is_tested, points, _POINTS_WITHOUT_EVIDENCE)
+    score = (points - np.nan_to_num(1 - jaccard) * is_tested).sum(axis=1)
     # Scaled by the rows that are clustered, so that nothing wins by calling the rest noise.
     score = np.minimum(score, score * (result.sizes.sum() / len(result.codes)))
     share = passing @ result.sizes / len(result.codes)
     # A few rows that stand apart are no reason to recommend slicing all the others.
     clustered = max(result.sizes.sum(), 1)
     is_sound = passing @ result.sizes >= rules.least_confirmed * clustered
-    least = np.where(passing.sum(axis=1) > 1, _REJECTED_BESIDE_SEVERAL, _REJECTED_BESIDE_ONE)
-    is_sound |= points @ result.sizes >= least * clustered
+    is_sound |= points @ result.sizes >= _REJECTED * clustered
     is_decisive = passing & (p_value(gaps) <= decisive_p) if result.has_separation else passing
     return Standing(
         passing.sum(axis=1),

@@ -89,14 +89,16 @@ RULES = Rules(
         "On the same splits, stabilize's own, unpublished separation test counted held-out rows "
         "between and within neighbouring clusters, after repeated values had been redrawn and "
         "copied rows removed. Each pair's mean z-score for a drop in density was given a p-value, "
-        "calibrated by simulation on flat data and adjusted over the pairs by Benjamini and "
+        "calibrated by simulation on flat densities and adjusted over the pairs by Benjamini and "
         "Hochberg's method. A reproducible cluster was called confirmed at p <= 0.05 (a separation "
         "of {rules.separated} or more) towards every neighbour, save those that were not "
-        "clearly reproducible and had at most a fifth of its rows."
+        "clearly reproducible and had at most a fifth of its rows, or were unstable and had a "
+        "separation of 0.5 or more."
     ),
     sweep_score=(
-        "by a score to which each confirmed cluster added 1, each other reproducible one its "
-        "unadjusted separation over 0.75 (limited to between -2 and 2/3), and each of the rest -0.5"
+        "by a score to which each cluster added 1 if confirmed, or else twice its unadjusted "
+        "separation (limited to between -2 and 0.75), less the amount by which its mean Jaccard "
+        "fell short of 1; a cluster that could not be judged added -0.5"
     ),
     least_confirmed=0.25,
     most_undivided=0.5,

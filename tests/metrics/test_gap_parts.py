@@ -11,7 +11,13 @@ from stabilize.metrics.separation.curved import distances_to_clusters
 from stabilize.metrics.separation.neighbours import Layout, find_layout
 from stabilize.metrics.separation.pieces import find_stand_ins, name_pieces
 from stabilize.metrics.separation.profile import Half
-from stabilize.metrics.separation.significance import p_value, separations, weakest_gaps
+from stabilize.metrics.separation.significance import (
+    p_value,
+    pool_trials,
+    separations,
+    weaker_peak,
+    weakest_gaps,
+)
 from stabilize.metrics.separation.trial import try_gaps
 
 ONE_PAIR = Layout(2, np.array([[0, 1]]), False)
@@ -39,14 +45,14 @@ def in_a_row(positions, n_each, rng):
 
 def test_z_is_the_triangular_count_of_held_out_rows():
     x = np.repeat([0.0, 1.0], 80)
-    assert tally_of(x[:, None], x).z.item() == pytest.approx(40 / np.sqrt(40))
+    assert tally_of(x[:, None], x).z.min() == pytest.approx(40 / np.sqrt(40))
     x[1:10:2] = 0.5  # five held-out rows move into the middle
-    assert tally_of(x[:, None], x > 0.5).z.item() == pytest.approx((35 - 5) / np.sqrt(35 + 5))
+    assert tally_of(x[:, None], x > 0.5).z.min() == pytest.approx((35 - 5) / np.sqrt(35 + 5))
 
 
 def test_one_trial_is_a_valid_z_test_on_flat_data():
     samples = np.random.default_rng(0).random((1000, 200, 1))
-    z = np.array([tally_of(x, x[:, 0] > 0.5).z.item() for x in samples])
+    z = np.array([tally_of(x, x[:, 0] > 0.5).z.min() for x in samples])
     assert 0 < np.mean(z > stats.norm.isf(0.05)) <= 0.05
 
 
@@ -54,20 +60,20 @@ def test_the_axis_follows_the_clusters_shape():
     rng = np.random.default_rng(0)
     labels = rng.integers(2, size=600)
     points = rng.normal(size=(600, 2)) * [8, 0.25] + 3 * labels[:, None]
-    assert tally_of(points, labels).z.item() > 6  # along the chord, they are half an sd apart
+    assert tally_of(points, labels).z.min() > 6  # along the chord, they are half an sd apart
 
 
 def test_a_thin_bridge_is_no_gap():
     rng = np.random.default_rng(0)
     angle = rng.uniform(0, 2 * np.pi, 3000)
     ring = np.column_stack([np.cos(angle), np.sin(angle)]) + rng.normal(0, 0.03, (3000, 2))
-    assert tally_of(ring[:, :1], ring[:, 0] > 0).z.item() > 3  # its shadow has two peaks
-    assert tally_of(ring, ring[:, 0] > 0).z.item() < 1
+    assert tally_of(ring[:, :1], ring[:, 0] > 0).z.min() > 3  # its shadow has two peaks
+    assert tally_of(ring, ring[:, 0] > 0).z.min() < 1
 
 
 def test_a_cluster_in_between_does_not_hide_a_gap():
     points, labels = in_a_row([0, 16, 8], 100, np.random.default_rng(0))
-    assert tally_of(points, labels, ONE_PAIR._replace(n_clusters=3)).z.item() > 3
+    assert tally_of(points, labels, ONE_PAIR._replace(n_clusters=3)).z.min() > 3
 
 
 def test_rows_beyond_the_gap_are_counted():
@@ -82,8 +88,8 @@ def test_rows_beyond_the_gap_are_counted():
 def test_within_groups_each_needs_both_peaks():
     rng = np.random.default_rng(0)
     points, labels = in_a_row([0, 8], 200, rng)
-    assert tally_of(points, labels, groups=rng.integers(4, size=400)).z.item() > 4
-    assert tally_of(points, labels, groups=2 * labels + rng.integers(2, size=400)).z.item() <= 0
+    assert tally_of(points, labels, groups=rng.integers(4, size=400)).z.min() > 4
+    assert tally_of(points, labels, groups=2 * labels + rng.integers(2, size=400)).z.min() <= 0
 
 
 @pytest.mark.parametrize("shape", [(900, 2), (300, 10)])
@@ -131,11 +137,45 @@ def test_the_verdict_and_the_p_value_never_disagree(separation):
     assert (p_value(np.array(separation)) <= 0.05) == (separation >= 1)
 
 
+def test_the_peak_that_is_lower_over_all_trials_counts():
+    z = np.array([[2.0, 2.5], [2.4, 2.0], [2.0, 3.0]])
+    assert weaker_peak(z).tolist() == [2.0, 2.4, 2.0]
+    # One peak in the middle, which the trials see now from the left and now from the right.
+    assert weaker_peak(np.array([[0.0, 6.0], [6.0, 0.0]])).mean() == 0.5
+
+
+@pytest.mark.parametrize("n_splits", [1, 8])
+@pytest.mark.parametrize("peak", [0, 1 / 3])
+def test_p_holds_on_a_flat_stretch_with_or_without_a_peak_beside_it(peak, n_splits):
+    rng, p = np.random.default_rng(0), []
+    for _ in range(600):
+        x = rng.random((300, 1)) * np.where(rng.random((300, 1)) < peak, 0.25, 1)
+        tallies = []
+        for _ in range(n_splits):
+            x = rng.permutation(x)
+            tallies += [tally_of(own, own[:, 0] > 0.45) for own in (x, x[::-1])]
+        pooled = pool_trials(np.array([t.z for t in tallies]), np.zeros((1, 1, 1, 2)))
+        p.append(p_value(separations(pooled.z.mean(axis=0), pooled.beyond)).item())
+    for level in (0.05, 0.01):
+        assert np.sum(np.array(p) <= level) <= stats.binom.isf(0.02, len(p), level)
+    assert np.mean(np.array(p) <= 0.05) >= 0.02 or not peak
+
+
 @pytest.mark.parametrize(
-    ("size", "is_reproducible", "expected"), [(10, False, 5), (10, True, -1), (60, False, -1)]
+    ("size", "jaccard", "own", "is_passed_over"),
+    [
+        (10, 0.7, -1, True),
+        (10, 0.9, -1, False),
+        (60, 0.5, -1, False),
+        (60, 0.5, 0.7, True),
+        (60, 0.7, 0.7, False),
+        (60, 0.5, 2, False),
+    ],
 )
-def test_only_a_small_unstable_neighbour_is_passed_over(size, is_reproducible, expected):
-    pairs, separation = np.array([[0, 1], [0, 2]]), np.array([[-1.0, 5.0]])
-    sizes, reproducible = np.array([100, size, 100]), np.array([[True, is_reproducible, True]])
-    assert weakest_gaps(pairs, separation, sizes, reproducible).separation[0, 0] == expected
-    assert weakest_gaps(pairs[:1], separation[:, :1], sizes, reproducible).separation[0, 0] == -1
+def test_which_neighbours_are_passed_over(size, jaccard, own, is_passed_over):
+    pairs, separation = np.array([[0, 1], [0, 2]]), np.array([[own, 5.0]])
+    jaccards = np.array([1, jaccard, 1])
+    verdicts = np.array([100, size, 100]), jaccards[None] >= 0.75, jaccards < 0.6
+    found = weakest_gaps(pairs, separation, *verdicts).separation[0, 0]
+    assert found == (5 if is_passed_over else own)
+    assert weakest_gaps(pairs[:1], separation[:, :1], *verdicts).separation[0, 0] == own

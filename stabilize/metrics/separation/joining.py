@@ -13,12 +13,14 @@ from stabilize.metrics.separation.curved import curved_gaps
 from stabilize.metrics.separation.islands import MOST_ROWS_OF_AN_ISLAND, is_island
 from stabilize.metrics.separation.neighbours import SATELLITE, find_layout
 from stabilize.metrics.separation.profile import Half
-from stabilize.metrics.separation.significance import CRITICAL_Z, MOST_Z
+from stabilize.metrics.separation.significance import CRITICAL_Z, weaker_peak
 from stabilize.metrics.separation.straight import straight_gaps
 from stabilize.metrics.separation.valley import MOST_ROWS, N_BINS, Tally
 
 # A cluster with fewer rows cannot show a gap. It goes to the nearest, once the others are settled.
 FEWEST_ROWS = 5
+# A join is never undone, so this separation is enough to stay apart.
+_NEARLY_SHOWN = 0.9
 # Two clusters have several places of contact, and so several chances of a gap at each.
 _STRICTER_AT_CONTACTS = 1.6
 _BEYOND_DOUBT = 2.5
@@ -52,7 +54,8 @@ def join_pieces(
     is_stray = sizes < min(FEWEST_ROWS, sizes.max())
     state = _State(points, np.where(is_stray[pieces] | (pieces < 0), -1, pieces), sizes, rng)
     # Evidence grows with the root of the rows, so a rerun asks for as deep a gap, and no deeper.
-    least_z, apart, bent = CRITICAL_Z * np.sqrt(share), set[tuple[int, int]](), set()
+    least_z = _NEARLY_SHOWN * CRITICAL_Z * np.sqrt(share)
+    apart, bent = set[tuple[int, int]](), set[tuple[int, int]]()
     while waiting := [pair for pair in state.contacts() if pair not in apart]:
         a, b = min(waiting, key=state.unlikeness)
         z = state.gap(state.owner, a, b, least_z)
@@ -172,18 +175,19 @@ class _State:
         is_curved = self.is_curved and np.count_nonzero((owner == a) | (owner == b)) == 2
         views = (straight_gaps, curved_gaps) if is_curved else (straight_gaps,)
         pair = code_of[None, [a, b]].astype(np.int64)
-        tally = Tally(np.zeros(1), np.zeros(1), np.zeros((1, 2)), np.zeros((0, 3, N_BINS)))
-        totals, z = [0.0] * len(views), 0.0
+        tally = Tally(np.zeros((1, 2)), np.zeros(1), np.zeros((1, 2)), np.zeros((0, 3, N_BINS)))
+        trials, z = np.zeros((_MOST_SPLITS, 2, len(views), 1, 2)), 0.0
         for n_splits in range(1, _MOST_SPLITS + 1):
             halves = [self._half(own, codes, n_splits - 1) for own in self._halves(rows)]
-            for train, test in (halves, halves[::-1]):
+            for own, (train, test) in zip(
+                trials[n_splits - 1], (halves, halves[::-1]), strict=True
+            ):
                 if not ((train.labels == pair[0, 0]).any() and (train.labels == pair[0, 1]).any()):
                     continue
-                for position, view in enumerate(views):
-                    tally.z[0] = 0
-                    view(train, test, pair, len(near), tally)
-                    totals[position] += min(max(float(tally.z[0]), -MOST_Z), MOST_Z)
-            z, error = max(totals) / (2 * n_splits), _SD_OF_A_TRIAL / math.sqrt(2 * n_splits)
+                for view, of_view in zip(views, own, strict=True):
+                    view(train, test, pair, len(near), tally._replace(z=of_view))
+            z = weaker_peak(trials[:n_splits].reshape(-1, len(views), 2)).mean(axis=0).max()
+            error = _SD_OF_A_TRIAL / math.sqrt(2 * n_splits)
             if n_splits >= fewest_splits and abs(z - least_z) > 2 * error:
                 break
         return z

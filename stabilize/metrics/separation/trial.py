@@ -25,7 +25,7 @@ def try_gaps(
     views = (straight_gaps, curved_gaps) if layout.is_curved else (straight_gaps,)
     shape = len(views), len(tried)
     tally = Tally(
-        z=np.zeros(shape),
+        z=np.zeros((*shape, 2)),
         gap=np.full(shape, np.nan),
         beyond=np.full((*shape, 2), np.nan),
         counts=np.zeros((len(views), len(tried) if with_counts else 0, 3, N_BINS)),

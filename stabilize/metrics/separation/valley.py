@@ -19,16 +19,20 @@ MOST_ROWS = 1000
 # The axis is measured in bins, and the two clusters' means lie at SPAN and 2 * SPAN.
 SPAN = 32
 N_BINS = 3 * SPAN
-_WIDTHS = (4, 7, 11)
+_WIDTHS = (4, 7, 12)
 _SMOOTHING = 20.0  # in bins, for a cluster of one row
 # A gap away from the clusterer's cut must be clearer: by so much z, times the share left beyond it.
 _FOR_MISPLACED = 3.0
+# Narrow places, and peaks far from a cluster's mean, are more often the training half's chance.
+_FOR_WIDTH = 0.6  # in z, times the logarithm
+_ALLOWANCE, _MOST_ALLOWED_FOR = 0.25, 4.0
+_NEAR_MEAN = np.exp(-2.5 * (np.arange(N_BINS) / SPAN - np.array([[1], [2]])) ** 2)
 
 
 class Tally(NamedTuple):
     """What one axis shows of each pair in one trial."""
 
-    z: np.ndarray
+    z: np.ndarray  # pairs x 2: of each cluster's peak against the gap
     gap: np.ndarray  # its place on the axis, in bins
     beyond: np.ndarray  # pairs x 2: the share of each cluster's held-out rows that lie beyond it
     counts: np.ndarray  # pairs x (first, second, other) x bins of held-out rows; may have no pairs
@@ -45,7 +49,7 @@ def look_for_valley(
     tally: Tally,
     pair: int,
 ) -> None:
-    """Record the z-score that the gap holds under `depth` times the rows of either peak."""
+    """Record the z-scores that the gap holds under `depth` times the rows of each peak."""
     n_a = n_b = mean_a = mean_b = 0.0
     for i in range(len(train.rows)):
         is_a, is_b = train.half.labels[train.rows[i]] == a, train.half.labels[train.rows[i]] == b
@@ -68,11 +72,15 @@ def look_for_valley(
         if label in (a, b):
             sides[0, int(label == b)] += 1
             sides[1, int(label == b)] += (test.score[i] > places.gap) == (label == a)
-    z = _count(test, rows, places, depth)
-    if z > 0:
+    z = tally.z[pair]
+    z[0] = z[1] = np.inf
+    _count(test, rows, places, depth, 0.0, z)
+    if min(z[0], z[1]) > 0:
         # A thin bridge, as in an arc, looks like a gap beside the clusters' full breadth.
-        z = min(z, _count(test, rows_in_line(train, test, places, rows), places, depth))
-    tally.z[pair], tally.gap[pair] = z, places.gap
+        # The tubes hold few rows, so they get a part of the benefit of the doubt.
+        allowance = _ALLOWANCE * min(z[0], z[1], _MOST_ALLOWED_FOR)
+        _count(test, rows_in_line(train, test, places, rows), places, depth, allowance, z)
+    tally.gap[pair] = places.gap
     for side in range(2):
         tally.beyond[pair, side] = sides[1, side] / sides[0, side]
     if len(tally.counts):
@@ -118,25 +126,34 @@ def _choose_places(counts: np.ndarray, n_a: float, n_b: float, depth: float) -> 
     for width in _WIDTHS:
         density, left, right = _smoothed(counts, width), 0, N_BINS - 1
         for place in range(N_BINS - 1, SPAN, -1):
-            right = densest_after[place] = place if density[1, place] > density[1, right] else right
+            right = densest_after[place] = _better_peak(density, 1, right, place)
+        for_width = _FOR_WIDTH * np.log(width)
         for gap in range(width, 2 * SPAN):
-            left = gap - width if density[0, gap - width] > density[0, left] else left
+            left = _better_peak(density, 0, left, gap - width)
             if gap <= SPAN:
                 continue
             right = densest_after[gap + width]
             peak = min(density[0, left], density[1, right])
             between = density[0, gap] + density[1, gap] + density[2, gap]
             z = (depth * peak - between) * np.sqrt(width / (depth**2 * peak + between + 1e-9))
-            z -= _FOR_MISPLACED * misplaced[gap]
+            z += for_width - _FOR_MISPLACED * misplaced[gap]
             z -= 1e-6 * abs(2 * gap - left - right)  # of equals, the middle of an empty stretch
             if z > best:
                 best, places = z, Places(left, gap, right, width)
     return places
 
 
+@inner_kernel()
+def _better_peak(density: np.ndarray, side: int, old: int, new: int) -> int:
+    height = density[side, old] * _NEAR_MEAN[side, old]
+    return new if density[side, new] * _NEAR_MEAN[side, new] > height else old
+
+
 @kernel(no_cpython_wrapper=True)
-def _count(test: Profile, rows: np.ndarray, places: Places, depth: float) -> float:
-    """The lower of the z-scores of the two peaks against the gap."""
+def _count(
+    test: Profile, rows: np.ndarray, places: Places, depth: float, added: float, z: np.ndarray
+) -> None:
+    """Lower `z` to the z-scores of the two peaks against the gap, with so much `added`."""
     groups, n_groups = test.half.groups, 1
     for group in groups:
         n_groups = max(n_groups, group + 1)
@@ -149,7 +166,6 @@ def _count(test: Profile, rows: np.ndarray, places: Places, depth: float) -> flo
             more = depth * max(1 - abs(test.score[i] - peak) * slope, 0.0) - in_gap
             excess[side, group] += more
             variance[side, group] += more**2
-    z = np.inf
     for side in range(2):
         total = of_rows = of_groups = largest = 0.0
         for group in range(n_groups):
@@ -161,7 +177,5 @@ def _count(test: Profile, rows: np.ndarray, places: Places, depth: float) -> flo
         if len(groups) and not test.half.within_groups and of_groups > of_rows:
             # Groups vary more than their rows would. Any one group is a clump of its own, so
             # the most favourable one is not counted.
-            z = min(z, (total - largest) / np.sqrt(max(of_groups - largest**2, 1.0)))
-        else:
-            z = min(z, total / np.sqrt(max(of_rows, 1e-9)))
-    return z
+            total, of_rows = total - largest, max(of_groups - largest**2, 1.0)
+        z[side] = min(z[side], total / np.sqrt(max(of_rows, 1e-9)) + added)
