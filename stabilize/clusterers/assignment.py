@@ -43,6 +43,8 @@ def assign_rows(rule: str | Estimator, fit: Fit, space: Space) -> tuple[np.ndarr
         return classifier.predict(own_copy(space.test)), error
     if rule == "predict" and fit.model is not None:
         predicted = call_on_copy(fit.model.predict, space.test_input)
+        if fit.predicts_codes:
+            return predicted, error
         codes, names = encode(predicted, from_estimator=True)
         known = pd.RangeIndex(labels.max() + 1) if fit.names is None else fit.names
         # A component without a fitted row may still attract new ones. It follows the others.

@@ -22,19 +22,29 @@ def sum_by_cluster(
             (np.ones(len(kept)), (labels[kept], kept)), (n_clusters, len(labels))
         )
         return (members @ rows).toarray()
-    totals = np.full((n_clusters, rows.shape[1]), -np.inf if largest else 0.0)
-    _accumulate(read_only(np.ascontiguousarray(rows)), labels.astype(np.int32), largest, totals)
+    return sum_by_run(rows, labels[None], n_clusters, largest=largest)[0]
+
+
+def sum_by_run(
+    rows: np.ndarray, labels: np.ndarray, n_clusters: int, *, largest: bool = False
+) -> np.ndarray:
+    """The same for dense `rows` and several labelings: runs x clusters x columns."""
+    totals = np.full((len(labels), n_clusters, rows.shape[1]), -np.inf if largest else 0.0)
+    codes = np.array(labels, np.int32, order="C")
+    _accumulate(read_only(np.ascontiguousarray(rows)), codes, largest, totals)
     return totals
 
 
 @kernel(_nrt=False)
 def _accumulate(rows: np.ndarray, labels: np.ndarray, largest: bool, totals: np.ndarray) -> None:
     for i in range(len(rows)):
-        if labels[i] >= 0:
-            row, total = rows[i], totals[labels[i]]
-            for column in range(len(row)):
-                value = row[column]
-                total[column] = max(total[column], value) if largest else total[column] + value
+        row = rows[i]
+        for run in range(len(labels)):
+            if labels[run, i] >= 0:
+                total = totals[run, labels[run, i]]
+                for column in range(len(row)):
+                    value = row[column]
+                    total[column] = max(total[column], value) if largest else total[column] + value
 
 
 def cluster_sizes(labels: np.ndarray) -> np.ndarray:

@@ -5,9 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from stabilize.metrics.indices import sum_by_cluster
+from stabilize.metrics.indices import sum_by_cluster, sum_by_run
 from stabilize.metrics.jaccard import Matches
 from stabilize.metrics.summary import ratio
+
+_VALUES_AT_ONCE = 2**16  # so that the sums stay in the processor's cache
 
 
 class Moments(NamedTuple):
@@ -92,11 +94,16 @@ def recurrence(
     values, known = _filled(block)
     sign, agreeing = np.sign(difference), np.zeros(difference.shape)
     is_present = ~np.isnan(matches.jaccard)
-    for run, best, present in zip(labels, matches.best, is_present, strict=True):
-        n, totals = _counts_and_totals(values, known, run.astype(np.int32) + 1)  # noise comes first
-        own_n, own = n[best + 1], totals[best + 1]
+    known = np.ones((len(values), 1)) if known is None else known
+    n_parts = int(labels.max(initial=0)) + 2  # noise comes first
+    step = max(1, _VALUES_AT_ONCE // max(n_parts * values.shape[1], len(values) // 8))
+    for start in range(0, len(labels), step):
+        runs = slice(start, start + step)
+        parts, best = labels[runs].astype(np.int32) + 1, matches.best[runs]
+        n, totals = sum_by_run(known, parts, n_parts), sum_by_run(values, parts, n_parts)
+        own = np.arange(len(best))[:, None], best + 1
         # The difference of the two means, times both counts.
-        lead = own * n.sum(axis=0) - totals.sum(axis=0) * own_n
-        agreeing += (lead * sign > 0) & (present & (best >= 0))[:, None]
+        lead = totals[own] * n.sum(axis=1)[:, None] - totals.sum(axis=1)[:, None] * n[own]
+        agreeing += ((lead * sign > 0) & (is_present[runs] & (best >= 0))[..., None]).sum(axis=0)
     shares = ratio(agreeing, is_present.sum(axis=0)[:, None])
     return np.where(np.isnan(difference), np.nan, shares)

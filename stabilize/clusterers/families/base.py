@@ -35,6 +35,7 @@ class Fit(NamedTuple):
     tree: np.ndarray | None = None  # the two nodes of each merge, numbered as SciPy does
     fast_path_error: str | None = None  # why the estimator had to stand in for its fast path
     names: pd.Index | None = None  # what the model's `predict` calls the clusters, if not 0, 1...
+    predicts_codes: bool = False  # whether `predict` is known to give nothing but these labels
     # Where clusters were joined: the estimator's own fit, and the cluster of each of its labels.
     pieces: "Fit | None" = None
     cluster_of: np.ndarray | None = None

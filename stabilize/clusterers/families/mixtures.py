@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
 from sklearn.mixture import BayesianGaussianMixture, GaussianMixture
 
 from stabilize.clusterers.families.base import Family, FastDraw, FastPath, Fit
@@ -29,8 +30,11 @@ class MixturePath(FastPath):
         X = draw.X if draw.rows is None else draw.X[draw.rows]
         fits = []
         for labels, model in fit_mixtures(X, specs, draw.seed):
-            codes, names = encode(labels, from_estimator=True)
-            fits.append(Fit(codes, model, names=names))
+            if np.count_nonzero(np.bincount(labels)) == len(model.components.means):
+                fits.append(Fit(labels, model, predicts_codes=True))
+            else:
+                codes, names = encode(labels, from_estimator=True)
+                fits.append(Fit(codes, model, names=names))
         return fits
 
 

@@ -1,6 +1,7 @@
 """scikit-learn's `KMeans`, reproduced from its seed at a fraction of the cost."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -39,10 +40,15 @@ def fit_kmeans(
     return _fit_from(data, specs, choose_seeds(data.tiles, data.n_rows, specs, seed))
 
 
-def fit_each_start(data: TiledRows, spec: KMeansSpec, seed: int) -> list[KMeansFit]:
-    """What `spec.n_init` fits of one start each give, if they draw from one random stream."""
-    (seeds,) = choose_seeds(data.tiles, data.n_rows, [spec], seed)
-    return _fit_from(data, [spec._replace(n_init=1)] * spec.n_init, seeds[:, None].copy())
+def fit_each_start(
+    data: TiledRows, specs: Sequence[KMeansSpec], seed: int
+) -> list[list[KMeansFit]]:
+    """For each spec, what `n_init` fits of one start give, if they draw from one random stream."""
+    seeds = choose_seeds(data.tiles, data.n_rows, specs, seed)
+    singles = [single for spec in specs for single in [spec._replace(n_init=1)] * spec.n_init]
+    is_used = np.arange(seeds.shape[1]) < [[spec.n_init] for spec in specs]
+    fits = iter(_fit_from(data, singles, seeds[is_used][:, None].copy()))
+    return [list(islice(fits, spec.n_init)) for spec in specs]
 
 
 def _fit_from(data: TiledRows, specs: Sequence[KMeansSpec], seeds: np.ndarray) -> list[KMeansFit]:

@@ -4,6 +4,7 @@
 instruction works on the same feature of many rows. Zeros fill the last tile.
 """
 
+import ctypes
 import math
 from typing import NamedTuple
 
@@ -38,7 +39,9 @@ def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype | type) -> np.ndarray:
     """Zeros that start on a cache line, since lanes that straddle two load at half the speed."""
     n_bytes = math.prod(shape) * np.dtype(dtype).itemsize
     memory = np.zeros(n_bytes + _CACHE_LINE, np.uint8)
-    return np.ndarray(shape, dtype, memory, -memory.ctypes.data % _CACHE_LINE)
+    return np.ndarray(
+        shape, dtype, memory, -ctypes.addressof(ctypes.c_char.from_buffer(memory)) % _CACHE_LINE
+    )
 
 
 @kernel(_nrt=False)

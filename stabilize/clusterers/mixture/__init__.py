@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from stabilize.clusterers.kmeans.tiles import tile_rows
-from stabilize.clusterers.mixture.em import run_em
-from stabilize.clusterers.mixture.model import FittedMixture, as_tiles, posterior_of
+from stabilize.clusterers.mixture.em import Climber
+from stabilize.clusterers.mixture.model import FittedMixture, as_tiles
 from stabilize.clusterers.mixture.spec import MixtureSpec, mixture_spec
 from stabilize.clusterers.mixture.starts import first_responsibilities
 
@@ -32,16 +32,9 @@ def fit_mixtures(X: np.ndarray, specs: Sequence[MixtureSpec], seed: int) -> list
     if len(X) < (fewest := max(2, *(spec.n_components for spec in specs))):
         raise ValueError(f"The mixture needs {fewest} rows, but there are {len(X)}.")
     centred, tiles = tile_rows(X, np.arange(len(X))), as_tiles(X)
-    is_any_tied = any(spec.covariance_type == "tied" for spec in specs)
-    precise = np.asarray(X, float)
-    products = precise.T @ precise if is_any_tied else np.empty((0, 0))
-    least_size = 10 * float(np.finfo(X.dtype).eps)
-    fits = []
-    for spec in specs:
-        optima = (
-            run_em(tiles, start, products, least_size, spec)
-            for start in first_responsibilities(centred, spec, seed)
-        )
+    climber, fits = Climber(X, tiles, any(spec.covariance_type == "tied" for spec in specs)), []
+    for spec, starts in zip(specs, first_responsibilities(centred, specs, seed), strict=True):
+        optima = (climber.climb(start, spec) for start in starts)
         best = max(optima, key=lambda optimum: optimum.log_likelihood)
         if not best.has_converged:
             warnings.warn(
@@ -49,6 +42,6 @@ def fit_mixtures(X: np.ndarray, specs: Sequence[MixtureSpec], seed: int) -> list
                 ConvergenceWarning,
                 stacklevel=2,
             )
-        labels = posterior_of(best.mixture, tiles, len(X)).responsibilities.argmax(axis=1)
+        labels = best.responsibilities.argmax(axis=1).ravel()[: len(X)]
         fits.append(MixtureFit(labels, FittedMixture(best.mixture)))
     return fits

@@ -11,7 +11,7 @@ _DEPTH = 1 / 3
 _MOST_COLUMNS_FOR_TREES = 6
 _MOST_ROWS_IN_ALL = 5000
 _FEWEST_OF_EACH = 20
-_BLOCK = 256
+_VALUES_IN_A_BLOCK = 100_000
 
 
 def curved_gaps(train: Half, test: Half, pairs: np.ndarray, n_clusters: int, tally: Tally) -> None:
@@ -42,22 +42,24 @@ def first_rows(labels: np.ndarray, n_rows: int) -> np.ndarray:
 def distances_to_clusters(points: np.ndarray, labels: np.ndarray, n_clusters: int) -> np.ndarray:
     """Clusters x points: the distance to the nearest other point among the first, labelled ones."""
     distances = np.full((n_clusters, len(points)), np.inf)
+    # With the lengths as one more column, a product gives what the squared distances differ by.
+    extended = np.vstack([points.T, np.ones(len(points))])
     norms = np.einsum("ij,ij->i", points, points)
     for cluster in np.unique(labels[labels >= 0]):
         members = np.flatnonzero(labels == cluster)[:MOST_ROWS]
-        if points.shape[1] <= _MOST_COLUMNS_FOR_TREES and len(members) > 200:
+        if points.shape[1] <= _MOST_COLUMNS_FOR_TREES and len(members) > 400:
             tree = KDTree(points[members])
             distances[cluster] = tree.query(points)[0]
             distances[cluster, members] = tree.query(points[members], k=2)[0][:, 1]
             continue
-        doubled, nearest = -2 * points[members].T, distances[cluster]
-        for start in range(0, len(points), _BLOCK):
-            block = points[start : start + _BLOCK] @ doubled
-            block += norms[members]
-            itself = np.flatnonzero((members >= start) & (members < start + _BLOCK))
-            if len(members) > 1:
-                block[members[itself] - start, itself] = np.inf
-            nearest[start : start + _BLOCK] = block.min(axis=1)
+        own, nearest = np.column_stack([-2 * points[members], norms[members]]), distances[cluster]
+        step = _VALUES_IN_A_BLOCK // len(members)
+        for start in range(0, len(points), step):
+            block = own @ extended[:, start : start + step]
+            if len(members) > 1 and start <= members[-1]:
+                itself = np.arange(*members.searchsorted([start, start + step]))
+                block[itself, members[itself] - start] = np.inf
+            block.min(axis=0, out=nearest[start : start + step])
         distances[cluster] = np.sqrt(np.maximum(nearest + norms, 0))
     return distances
 
