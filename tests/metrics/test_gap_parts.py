@@ -99,7 +99,9 @@ def test_distances_to_clusters_against_brute_force(shape):
     between = cdist(points[:-50], points)
     np.fill_diagonal(between, np.inf)
     expected = [between[labels == cluster].min(axis=0) for cluster in (0, 1)]
-    np.testing.assert_allclose(distances_to_clusters(points, labels, 2), expected, atol=1e-6)
+    for unit, origin in ((1, 0), (1e30, 0), (1, 1e6)):
+        found = distances_to_clusters(unit * points + origin, labels, 2)
+        np.testing.assert_allclose(found / unit, expected, atol=1e-3)
 
 
 def test_neighbours_are_adjacent_or_lie_behind_a_satellite():

@@ -11,7 +11,7 @@ _DEPTH = 1 / 3
 _MOST_COLUMNS_FOR_TREES = 6
 _MOST_ROWS_IN_ALL = 5000
 _FEWEST_OF_EACH = 20
-_VALUES_IN_A_BLOCK = 100_000
+_VALUES_IN_A_BLOCK = 200_000
 
 
 def curved_gaps(train: Half, test: Half, pairs: np.ndarray, n_clusters: int, tally: Tally) -> None:
@@ -42,26 +42,32 @@ def first_rows(labels: np.ndarray, n_rows: int) -> np.ndarray:
 def distances_to_clusters(points: np.ndarray, labels: np.ndarray, n_clusters: int) -> np.ndarray:
     """Clusters x points: the distance to the nearest other point among the first, labelled ones."""
     distances = np.full((n_clusters, len(points)), np.inf)
-    # With the lengths as one more column, a product gives what the squared distances differ by.
-    extended = np.vstack([points.T, np.ones(len(points))])
-    norms = np.einsum("ij,ij->i", points, points)
+    unit = np.abs(points).max(initial=0) or 1.0
     for cluster in np.unique(labels[labels >= 0]):
         members = np.flatnonzero(labels == cluster)[:MOST_ROWS]
         if points.shape[1] <= _MOST_COLUMNS_FOR_TREES and len(members) > 400:
             tree = KDTree(points[members])
             distances[cluster] = tree.query(points)[0]
             distances[cluster, members] = tree.query(points[members], k=2)[0][:, 1]
-            continue
-        own, nearest = np.column_stack([-2 * points[members], norms[members]]), distances[cluster]
-        step = _VALUES_IN_A_BLOCK // len(members)
-        for start in range(0, len(points), step):
-            block = own @ extended[:, start : start + step]
-            if len(members) > 1 and start <= members[-1]:
-                itself = np.arange(*members.searchsorted([start, start + step]))
-                block[itself, members[itself] - start] = np.inf
-            block.min(axis=0, out=nearest[start : start + step])
-        distances[cluster] = np.sqrt(np.maximum(nearest + norms, 0))
+        else:
+            distances[cluster] = unit * _to_nearest((points - points[members[0]]) / unit, members)
     return distances
+
+
+def _to_nearest(points: np.ndarray, members: np.ndarray) -> np.ndarray:
+    """For members near the origin, where float32 has digits enough."""
+    # With the lengths as one more column, a product gives what the squared distances differ by.
+    norms = np.einsum("ij,ij->i", points, points)
+    own = np.hstack([-2 * points[members], norms[members, None]], dtype=np.float32)
+    extended = np.vstack([points.T, np.ones(len(points))], dtype=np.float32)
+    nearest, step = np.empty(len(points), np.float32), _VALUES_IN_A_BLOCK // len(members)
+    for start in range(0, len(points), step):
+        block = own @ extended[:, start : start + step]
+        if len(members) > 1 and start <= members[-1]:
+            itself = np.arange(*members.searchsorted([start, start + step]))
+            block[itself, members[itself] - start] = np.inf
+        block.min(axis=0, out=nearest[start : start + step])
+    return np.sqrt(np.maximum(nearest + norms, 0))
 
 
 def _profile(half: Half, distances: np.ndarray, a: int, b: int) -> Profile:
