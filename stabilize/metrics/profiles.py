@@ -45,10 +45,12 @@ def moments(block: np.ndarray | sparse.csr_array, parts: np.ndarray, fewest: int
     So no figure depends on those values, and none can be worked back from the others.
     """
     if isinstance(block, np.ndarray):
-        is_known = np.isfinite(block)
-        n, total = _counts_and_totals(*_filled(block), parts)
-        deviations = np.where(is_known, block - ratio(total, n)[parts], 0.0)
-        squares = sum_by_cluster(deviations**2, parts)
+        values, known = _filled(block)
+        n, total = _counts_and_totals(values, known, parts)
+        deviations = (total / np.maximum(n, 1))[parts]
+        deviations -= values
+        deviations *= deviations if known is None else deviations * known
+        squares = sum_by_cluster(deviations, parts)
     else:
         n, total = _counts_and_totals(block, None, parts)
         squares = sum_by_cluster(block.power(2, dtype=float), parts) - ratio(total**2, n)

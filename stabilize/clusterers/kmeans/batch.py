@@ -7,8 +7,8 @@ import numpy as np
 from stabilize.clusterers.kmeans.lanes import LANES
 from stabilize.clusterers.kmeans.tiles import BLOCK, aligned_zeros
 
-_MOST_STARTS = 10
-_SMALL_ARRAY = 2**17  # so few values cost nothing, however small the data
+MOST_STARTS = 10
+SMALL_ARRAY = 2**17  # so few values cost nothing, however small the data
 # A start whose centres have settled takes one last pass, so that its labels match them.
 MOVING, LAST_PASS, FINISHED = 0, 1, 2
 UNASSIGNED = -1
@@ -36,8 +36,8 @@ def allocate_batch(tiles: np.ndarray, n_clusters: int, n_init: int) -> Batch:
     """Room for as many starts at once as leave the centres small beside the data."""
     n_tiles, n_features, _ = tiles.shape
     width = -(-n_features // LANES) * LANES
-    affordable = max(tiles.size // 8, _SMALL_ARRAY) // (n_clusters * width)
-    n_starts = max(1, min(n_init, _MOST_STARTS, affordable))
+    affordable = max(tiles.size // 8, SMALL_ARRAY) // (n_clusters * width)
+    n_starts = max(1, min(n_init, MOST_STARTS, affordable))
     n_entries = n_starts * n_clusters
     return Batch(
         centers=np.empty((n_entries, n_features), tiles.dtype),
