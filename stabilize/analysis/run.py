@@ -65,14 +65,15 @@ def analyse(estimators: dict[Hashable, Estimator], X: Data, options: Options) ->
     if checkpoint:
         checkpoint.refuse_if_different(identity)
 
-    with isolated():
+    is_worth_help = options.n_jobs != 1 and plan.n_runs[SPLITS] > 0
+    with isolated(), compiling_beside(is_wanted=is_worth_help) as finish_compiling:
         references, errors = fit_references(candidates, inputs, options, seed)
         if not references:
             return Analysis({}, errors, [])
         dataset = inputs.dataset.for_workers(any(c.reads_original for c in candidates))
         fitter = Fitter(dataset, options.scale_counts, groups=inputs.population.groups)
-        with compiling_beside(is_wanted=options.n_jobs != 1 and plan.n_runs[SPLITS] > 0):
-            fitter, path_notes = accelerate(fitter, references if options.accelerate else [])
+        fitter, path_notes = accelerate(fitter, references if options.accelerate else [])
+        finish_compiling()
         outcomes = evaluate_outcomes(references, inputs, options, seed)
         null = run_look_alikes(references, fitter, inputs, plan, options) if options.n_null else {}
         study = Study(inputs, options, plan, references, fitter, path_notes, null, outcomes)

@@ -1,5 +1,7 @@
 """The command line. It reads, calls and prints, and holds no statistics."""
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -17,6 +19,8 @@ BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. A foreseen error is one line, not a traceback."""
     ARGUMENTS.set(list(sys.argv[1:] if arguments is None else arguments))
+    if arguments is None:  # as a program
+        atexit.register(gc.freeze)  # or Python would search all the libraries' objects once more
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a name may not fit the locale

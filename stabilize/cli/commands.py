@@ -1,5 +1,7 @@
 """The commands. Their work is imported on use, so that `--help` answers at once."""
 
+import os
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -14,6 +16,7 @@ from stabilize.cli.fewer_flags import (
     TreeRunning,
 )
 from stabilize.cli.flags import Data, Names, Reading, Request, Running
+from stabilize.second_compiler import second_compiler, seems_first_use
 
 app = App(
     name="stabilize",
@@ -29,6 +32,12 @@ _TREE_DATA, _TREE_RUNNING = TreeData(), TreeRunning()
 _COHORT_DATA, _COHORT_RUNNING = CohortData(), CohortRunning()
 _COHORTS = Group("Cohorts", sort_key=-0.5)
 _EXPLORE_RUNNING = ExploreRunning()
+
+
+def _head_start(running: Running) -> AbstractContextManager[object]:
+    """On first use, another process starts to compile while this one is still importing."""
+    is_worth_help = running.jobs != 1 and (os.cpu_count() or 1) > 1 and seems_first_use()
+    return second_compiler(is_wanted=is_worth_help)
 
 
 @app.command(sort_key=-1)
@@ -47,9 +56,10 @@ def explore(
     file
         As for assess.
     """
-    from stabilize.cli import analyses
+    with _head_start(running):
+        from stabilize.cli import analyses
 
-    analyses.explore(Request(file, reading, data, running))
+        analyses.explore(Request(file, reading, data, running))
 
 
 @app.command(sort_key=0)
@@ -86,9 +96,10 @@ def assess(
         Join neighbouring clusters that show no gap, in every rerun too. Without -k, it starts from
         4 to 50 clusters. With --labels, yours are joined under their names.
     """
-    from stabilize.cli import analyses
+    with _head_start(running):
+        from stabilize.cli import analyses
 
-    analyses.assess(Request(file, reading, data, running, labels, merge), algorithm, k, param)
+        analyses.assess(Request(file, reading, data, running, labels, merge), algorithm, k, param)
 
 
 @app.command(sort_key=1)
@@ -119,9 +130,10 @@ def sweep(
     merge
         As for assess.
     """
-    from stabilize.cli import analyses
+    with _head_start(running):
+        from stabilize.cli import analyses
 
-    analyses.sweep(Request(file, reading, data, running, merge=merge), algorithm, k, param)
+        analyses.sweep(Request(file, reading, data, running, merge=merge), algorithm, k, param)
 
 
 @app.command(sort_key=2)
@@ -154,9 +166,10 @@ def compare(
     merge
         As for assess.
     """
-    from stabilize.cli import analyses
+    with _head_start(running):
+        from stabilize.cli import analyses
 
-    analyses.compare(Request(file, reading, data, running, merge=merge), algorithms, k, param)
+        analyses.compare(Request(file, reading, data, running, merge=merge), algorithms, k, param)
 
 
 @app.command(sort_key=2.7)

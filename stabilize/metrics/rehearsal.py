@@ -1,20 +1,26 @@
 """Calls on a few rows, with the types that an analysis passes, to have the kernels compiled.
 
-Run as a program, it compiles the test for gaps.
+Run as a program, it makes those that the analysis needs last, or that take longest.
 """
+
+import gc
+import os
+from functools import partial
 
 import numpy as np
 
 from stabilize.metrics.consensus import consensus_distribution
+from stabilize.metrics.indices import sum_by_cluster
 from stabilize.metrics.jaccard import match_clusters
 from stabilize.metrics.prediction import strength_record
-from stabilize.metrics.separation.neighbours import Layout
+from stabilize.metrics.separation.pieces import find_stand_ins, name_pieces
 from stabilize.metrics.separation.profile import Half
 from stabilize.metrics.separation.straight import straight_gaps
-from stabilize.metrics.separation.trial import try_gaps
+from stabilize.metrics.separation.valley import empty_tally
 from stabilize.metrics.table_sums import table_sums
 
 _POINTS, _LABELS = np.zeros((4, 2)), np.array([0, 0, 1, 1], np.int64)
+_PAIRS = np.array([[0, 1]], np.int64)
 
 
 def has_cache() -> bool:
@@ -23,18 +29,27 @@ def has_cache() -> bool:
 
 
 def rehearse_gaps() -> None:
-    """About half of what a first analysis compiles."""
+    """Over a third of what a first analysis compiles, in one piece."""
     half = Half(_POINTS, _LABELS, _LABELS[:0], False)
-    try_gaps(half, half, _LABELS, Layout(2, np.array([[0, 1]]), is_curved=False))
+    straight_gaps(half, half, _PAIRS, 2, empty_tally(1))
 
 
-def rehearse_scores() -> None:
-    """Most of the rest, apart from the fast paths."""
-    strength_record(_LABELS, _LABELS, _LABELS, 2)
-    match_clusters(_LABELS, _LABELS[None])
-    table_sums(_LABELS[None], _LABELS[:1], _LABELS[:1])
-    consensus_distribution(_LABELS[None])
+def _rehearse_pieces() -> None:
+    labels = name_pieces(_POINTS, _LABELS, _LABELS, 2)
+    find_stand_ins(labels, _LABELS, 2, _PAIRS, _PAIRS.copy())
 
+
+# Most of the rest, apart from the fast paths.
+FOR_RERUNS = (partial(strength_record, _LABELS, _LABELS, _LABELS, 2), _rehearse_pieces)
+FOR_JUDGING = (
+    partial(match_clusters, _LABELS, _LABELS[None]),
+    partial(table_sums, _LABELS[None], _LABELS[:1], _LABELS[:1]),
+    partial(consensus_distribution, _LABELS[None]),
+    partial(sum_by_cluster, _POINTS, _LABELS),
+)
 
 if __name__ == "__main__":
-    rehearse_gaps()
+    gc.disable()
+    for rehearse in (rehearse_gaps, *FOR_JUDGING):
+        rehearse()
+    os._exit(0)  # the analysis may be waiting

@@ -15,7 +15,7 @@ from stabilize.metrics.separation.neighbours import SATELLITE, find_layout
 from stabilize.metrics.separation.profile import Half
 from stabilize.metrics.separation.significance import CRITICAL_Z, weaker_peak
 from stabilize.metrics.separation.straight import straight_gaps
-from stabilize.metrics.separation.valley import MOST_ROWS, N_BINS, Tally
+from stabilize.metrics.separation.valley import MOST_ROWS, empty_tally
 
 # A cluster with fewer rows cannot show a gap. It goes to the nearest, once the others are settled.
 FEWEST_ROWS = 5
@@ -175,7 +175,7 @@ class _State:
         is_curved = self.is_curved and np.count_nonzero((owner == a) | (owner == b)) == 2
         views = (straight_gaps, curved_gaps) if is_curved else (straight_gaps,)
         pair = code_of[None, [a, b]].astype(np.int64)
-        tally = Tally(np.zeros((1, 2)), np.zeros(1), np.zeros((1, 2)), np.zeros((0, 3, N_BINS)))
+        tally = empty_tally(1)
         trials, z = np.zeros((_MOST_SPLITS, 2, len(views), 1, 2)), 0.0
         for n_splits in range(1, _MOST_SPLITS + 1):
             halves = [self._half(own, codes, n_splits - 1) for own in self._halves(rows)]

@@ -7,7 +7,7 @@ from stabilize.metrics.separation.neighbours import Layout
 from stabilize.metrics.separation.pieces import find_stand_ins, name_pieces
 from stabilize.metrics.separation.profile import Half
 from stabilize.metrics.separation.straight import straight_gaps
-from stabilize.metrics.separation.valley import N_BINS, Tally
+from stabilize.metrics.separation.valley import Tally, empty_tally
 
 
 def try_gaps(
@@ -23,13 +23,7 @@ def try_gaps(
     find_stand_ins(labels, train.labels, layout.n_clusters, layout.pairs, tried)
     train = Half(train.points, labels, train.groups, train.within_groups)
     views = (straight_gaps, curved_gaps) if layout.is_curved else (straight_gaps,)
-    shape = len(views), len(tried)
-    tally = Tally(
-        z=np.zeros((*shape, 2)),
-        gap=np.full(shape, np.nan),
-        beyond=np.full((*shape, 2), np.nan),
-        counts=np.zeros((len(views), len(tried) if with_counts else 0, 3, N_BINS)),
-    )
+    tally = empty_tally(len(views), len(tried), with_counts=with_counts)
     for i, view in enumerate(views):
         own = Tally(tally.z[i], tally.gap[i], tally.beyond[i], tally.counts[i])
         view(train, test, tried, layout.n_clusters, own)

@@ -38,6 +38,14 @@ class Tally(NamedTuple):
     counts: np.ndarray  # pairs x (first, second, other) x bins of held-out rows; may have no pairs
 
 
+def empty_tally(*shape: int, with_counts: bool = False) -> Tally:
+    """The last of `shape` is the number of pairs. A pair that is never tried shows no gap."""
+    counts = np.zeros((*shape[:-1], shape[-1] * with_counts, 3, N_BINS))
+    return Tally(
+        np.zeros((*shape, 2)), np.full(shape, np.nan), np.full((*shape, 2), np.nan), counts
+    )
+
+
 @kernel()
 def look_for_valley(
     train: Profile,
