@@ -7,6 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
 from measure import PeakMemory
 
 PENGUINS = Path(__file__).parents[1] / "examples" / "data" / "penguins.csv"
@@ -24,12 +25,20 @@ def run(arguments, folder):
 
 
 def main():
-    with tempfile.TemporaryDirectory() as folder:
-        imports = min(run(IMPORTS, folder)[0] for _ in range(3))
-        print(f"importing scikit-learn and pandas: {imports:.2f} s")
-        for name in ("first run (target: at most 6x)", "second run"):
-            seconds, peak = run(ASSESS, folder)
-            print(f"{name}: {seconds:.1f} s, {seconds / imports:.1f}x, {peak:.0f} MB")
+    """The machine's speed drifts, so each round times all three, and the medians count."""
+    rounds = []
+    for _ in range(5):
+        with tempfile.TemporaryDirectory() as folder:
+            rounds.append([run(each, folder) for each in (IMPORTS, ASSESS, IMPORTS, ASSESS)])
+    seconds, peaks = np.moveaxis(rounds, -1, 0)
+    imports = seconds[:, ::2].mean(axis=1)
+    print(f"importing scikit-learn and pandas: {np.median(imports):.2f} s")
+    for name, column in (("first run (target: at most 6x)", 1), ("second run", 3)):
+        ratios = seconds[:, column] / imports
+        print(
+            f"{name}: {np.median(seconds[:, column]):.1f} s, {np.median(ratios):.1f}x "
+            f"({ratios.min():.1f} to {ratios.max():.1f}), {peaks[:, column].max():.0f} MB"
+        )
 
 
 if __name__ == "__main__":

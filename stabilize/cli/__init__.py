@@ -19,8 +19,9 @@ BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. A foreseen error is one line, not a traceback."""
     ARGUMENTS.set(list(sys.argv[1:] if arguments is None else arguments))
-    if arguments is None:  # as a program
-        atexit.register(gc.freeze)  # or Python would search all the libraries' objects once more
+    if arguments is None:  # as a program, which would spend 0.6 s searching libraries for garbage
+        gc.set_threshold(5000, 10, 100)
+        atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a name may not fit the locale

@@ -2,6 +2,7 @@
 
 import gc
 import subprocess
+import sys
 
 import pytest
 from sklearn.cluster import KMeans
@@ -10,13 +11,15 @@ from stabilize.analysis import first_use
 from stabilize.compiled import inner_kernel, is_compiled, kernel
 from stabilize.metrics import rehearsal
 from stabilize.metrics.separation import pieces
+from stabilize.second_compiler import second_compiler, seems_first_use
 
 
 def test_the_rehearsals_use_the_types_of_an_analysis(assess, blobs):
     assess(KMeans(3), blobs)
     kernels = rehearsal.straight_gaps, pieces.name_pieces, pieces.find_stand_ins
     before = [set(each.signatures) for each in kernels]
-    assert is_compiled(rehearsal.rehearse_gaps) and is_compiled(rehearsal.rehearse_scores)
+    every = rehearsal.rehearse_gaps, *rehearsal.FOR_RERUNS, *rehearsal.FOR_JUDGING
+    assert all(map(is_compiled, every))
     assert [set(each.signatures) for each in kernels] == before
 
 
@@ -43,9 +46,22 @@ def started(monkeypatch):
 
 
 def test_the_other_process_runs_to_its_end(started):
-    with first_use.compiling_beside(is_wanted=True):
-        pass
+    with first_use.compiling_beside(is_wanted=True) as finish:
+        finish()
     assert [process.returncode for process in started] == [0]
+
+
+def test_an_analysis_takes_over_the_process_that_the_command_started(started):
+    with second_compiler(is_wanted=True), first_use.compiling_beside(is_wanted=True) as finish:
+        finish()
+    assert [process.returncode for process in started] == [0]
+
+
+def test_the_guess_of_a_first_use_finds_numbas_files(monkeypatch, tmp_path):
+    rehearsal.rehearse_gaps()
+    assert not seems_first_use()
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    assert seems_first_use()
 
 
 def test_an_error_ends_the_other_process(started):
@@ -65,5 +81,5 @@ def test_only_an_analysis_with_splits_and_cores_starts_it(assess, blobs, monkeyp
 
 
 def test_it_goes_on_where_no_process_can_start(assess, blobs, started, monkeypatch, tmp_path):
-    monkeypatch.setattr(first_use.sys, "executable", str(tmp_path / "missing"))
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "missing"))
     assert assess(KMeans(3), blobs, n_jobs=2).clusters["confirmed"].all() and not started

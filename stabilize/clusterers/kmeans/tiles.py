@@ -40,7 +40,10 @@ def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype | type) -> np.ndarray:
     n_bytes = math.prod(shape) * np.dtype(dtype).itemsize
     memory = np.zeros(n_bytes + _CACHE_LINE, np.uint8)
     return np.ndarray(
-        shape, dtype, memory, -ctypes.addressof(ctypes.c_char.from_buffer(memory)) % _CACHE_LINE
+        shape,
+        dtype,
+        memory,
+        -ctypes.addressof(ctypes.c_char.from_buffer(memory.data)) % _CACHE_LINE,
     )
 
 
