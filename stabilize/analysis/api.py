@@ -233,18 +233,22 @@ def explore(
     [40, 40]
     """
     given: Keywords = {"n_resamples": "auto", "n_splits": "auto", **options}
-    chosen = Options(perturbations, None, is_survey=True, **given)
+    chosen = Options(perturbations, None, most_rounds=2, **given)
     dataset = read_inputs(X, [], replace(chosen, metric=None, profile=False)).dataset
     if dataset.matrix is None and chosen.metric is None and preprocessing in ("auto", None):
         chosen = replace(chosen, metric="gower")
     entries, notes = standard_panel(dataset, chosen.metric, preprocessing)
     if chosen.metric in ("cosine", "correlation"):  # the panel's steps have seen to it
         chosen = replace(chosen, metric=None)
-    return run_comparison(name_estimators(entries), X, chosen, notes)
+    return run_comparison(name_estimators(entries), X, chosen, notes, _DECISIVE_P)
 
 
 def run_comparison(
-    entrants: Entrants, X: Data, options: Options, notes: Sequence[str] = ()
+    entrants: Entrants,
+    X: Data,
+    options: Options,
+    notes: Sequence[str] = (),
+    decisive_p: float = 1.0,
 ) -> Comparison:
     """Analyse all candidates on the same draws, and rank those that finish."""
     estimators = entrants.estimators
@@ -253,7 +257,7 @@ def run_comparison(
         key, error = next(iter(analysis.errors.items()))
         raise type(error)(f"Every candidate failed. The first, {key!r}: {error}") from error
     failures = {key: str(analysis.errors[key]) for key in estimators if key in analysis.errors}
-    judging = replace(rules.RULES, decisive_p=_DECISIVE_P) if options.is_survey else rules.RULES
+    judging = replace(rules.RULES, decisive_p=decisive_p)
     lineup = Lineup(
         candidates=list(estimators),
         results=analysis.results,

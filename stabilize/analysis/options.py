@@ -77,7 +77,7 @@ class Options:
     progress: bool | str = "auto"
     checkpoint: str | Path | None = None
     accelerate: bool = True
-    is_survey: bool = False  # of many candidates, so that "auto" gives up on a close call sooner
+    most_rounds: int | None = None  # after which "auto" gives up on a close call
 
     def __post_init__(self) -> None:
         if self.n_jobs is None:  # joblib's word for "one, unless the backend says otherwise"

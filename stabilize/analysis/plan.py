@@ -77,7 +77,8 @@ def make_plan(inputs: Inputs, options: Options, seed: int, n_candidates: int) ->
     given = [_checked_split(split, population) for split in halves or ()]
     is_auto = options.n_resamples == "auto"
     run_rounds, split_rounds = (
-        (RUN_ROUNDS[:2], SPLIT_ROUNDS[:2]) if options.is_survey else (RUN_ROUNDS, SPLIT_ROUNDS)
+        RUN_ROUNDS[: options.most_rounds],
+        SPLIT_ROUNDS[: options.most_rounds],
     )
     n_resamples = run_rounds[-1] if options.n_resamples == "auto" else options.n_resamples
     n_runs: dict[Stage, int] = {name: p.n_runs(n_resamples) for name, p in perturbations.items()}

@@ -1,12 +1,11 @@
 """The columns' values in two cohorts: cluster by cluster, and as a whole."""
 
-from typing import NamedTuple
-
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from stabilize.data.dataset import Dataset, Matrix, as_matrix, is_sparse
+from stabilize.metrics.profiles import Moments, moments, with_zeros_for_missing
 from stabilize.metrics.summary import ratio
 
 # Over fewer columns, a correlation is always 1 or -1.
@@ -15,59 +14,31 @@ _FEWEST_COLUMNS = 3
 _SHIFT_WORTH_SAYING = 0.5
 
 
-class ColumnMeans(NamedTuple):
-    """Clusters x columns, over the known values."""
-
-    n: np.ndarray
-    mean: np.ndarray
-    variance: np.ndarray
-
-    @property
-    def pooled_sd(self) -> np.ndarray:
-        total = np.nansum(self.variance * self.n, axis=0)
-        return np.sqrt(ratio(total, np.maximum(self.n - 1, 0).sum(axis=0)))
-
-
 class Values:
     """The numeric columns of some rows, ready to be averaged many times."""
 
     def __init__(self, X: Matrix) -> None:
-        self.known = None if is_sparse(X) or np.isfinite(X).all() else np.isfinite(X)
-        self.X = X if self.known is None else np.where(self.known, X, 0.0)
+        self.X, self.filled = X, X
+        self.known: np.ndarray | None = None
+        if not is_sparse(X):
+            self.filled, self.known = with_zeros_for_missing(X)
 
     def means(self, codes: np.ndarray, n_clusters: int, weights: np.ndarray) -> np.ndarray:
-        members = _members(codes, n_clusters, weights)
-        return ratio(_dense(members @ self.X), self._counts(members))
+        rows = np.flatnonzero(codes >= 0)
+        entries = weights[rows].astype(float), (codes[rows].astype(np.intp), rows)
+        members = sparse.csr_array(entries, (n_clusters, len(codes)))
+        totals = members @ self.filled
+        counts = members.sum(axis=1)[:, None] if self.known is None else members @ self.known
+        return ratio(totals.toarray() if is_sparse(totals) else totals, counts)
 
-    def moments(self, codes: np.ndarray, n_clusters: int) -> ColumnMeans:
-        members = _members(codes, n_clusters, np.ones(len(codes)))
-        n = self._counts(members)
-        mean = ratio(_dense(members @ self.X), n)
-        if is_sparse(self.X):
-            return ColumnMeans(n, mean, ratio(_dense(members @ self.X.power(2)), n) - mean**2)
-        offsets = self.X - np.nan_to_num(mean)[np.maximum(codes, 0)]
-        squares = offsets**2 if self.known is None else offsets**2 * self.known
-        return ColumnMeans(n, mean, ratio(members @ squares, n))
+    def by_cluster(self, codes: np.ndarray, n_clusters: int) -> Moments:
+        found = moments(self.X, np.maximum(codes, -1).astype(np.int32), 1)
+        return Moments(*(np.pad(own, ((0, n_clusters - len(own)), (0, 0))) for own in found))
 
     def overall(self) -> tuple[np.ndarray, np.ndarray]:
         """Each column's mean and SD."""
-        moments = self.moments(np.zeros(self.X.shape[0], int), 1)
-        return moments.mean[0], moments.pooled_sd
-
-    def _counts(self, members: sparse.csr_array) -> np.ndarray:
-        if self.known is not None:
-            return members @ self.known
-        return np.repeat(members.sum(axis=1)[:, None], self.X.shape[1], axis=1)
-
-
-def _members(codes: np.ndarray, n_clusters: int, weights: np.ndarray) -> sparse.csr_array:
-    rows = np.flatnonzero(codes >= 0)
-    entries = weights[rows].astype(float), (codes[rows].astype(np.intp), rows)
-    return sparse.csr_array(entries, (n_clusters, len(codes)))
-
-
-def _dense(X: Matrix) -> np.ndarray:
-    return X.toarray() if is_sparse(X) else X
+        whole = self.by_cluster(np.zeros(self.X.shape[0], int), 1)
+        return whole.mean[0], whole.sd[0]
 
 
 def numeric_columns(dataset: Dataset) -> tuple[Matrix, list[str]]:
@@ -97,7 +68,7 @@ def shift_between(
     """For each column. `within` compares like with like, so a changed mix of clusters adds none."""
     (mean, sd), (mean_new, sd_new) = first.overall(), new.overall()
     n_clusters = int(codes.max()) + 1
-    own, other = first.moments(codes, n_clusters), new.moments(carried, n_clusters)
+    own, other = first.by_cluster(codes, n_clusters), new.by_cluster(carried, n_clusters)
     n_new = other.n.sum(axis=0)
     offset = ratio(np.nansum((other.mean - own.mean) * other.n, axis=0), n_new)
     within = ratio(offset, np.where(own.pooled_sd > 0, own.pooled_sd, sd))

@@ -28,6 +28,10 @@ class Moments(NamedTuple):
         return np.sqrt(ratio(self.squares, self.n - 1))
 
     @property
+    def pooled_sd(self) -> np.ndarray:
+        return np.sqrt(ratio(self.squares.sum(axis=0), np.maximum(self.n - 1, 0).sum(axis=0)))
+
+    @property
     def difference(self) -> np.ndarray:
         """Each part's mean less that of the others, in standard deviations of the column."""
         n, total = self.n.sum(axis=0), self.total.sum(axis=0)
@@ -45,9 +49,9 @@ def moments(block: np.ndarray | sparse.csr_array, parts: np.ndarray, fewest: int
     So no figure depends on those values, and none can be worked back from the others.
     """
     if isinstance(block, np.ndarray):
-        values, known = _filled(block)
+        values, known = with_zeros_for_missing(block)
         n, total = _counts_and_totals(values, known, parts)
-        deviations = (total / np.maximum(n, 1))[parts]
+        deviations = np.vstack([total / np.maximum(n, 1), np.zeros(block.shape[1])])[parts]
         deviations -= values
         deviations *= deviations if known is None else deviations * known
         squares = sum_by_cluster(deviations, parts)
@@ -57,8 +61,8 @@ def moments(block: np.ndarray | sparse.csr_array, parts: np.ndarray, fewest: int
     return Moments(*(np.where(n >= fewest, each, 0.0) for each in (n, total, squares.clip(0))))
 
 
-def _filled(block: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-    """With zeros for what is missing, and ones where a value is known, unless all are."""
+def with_zeros_for_missing(block: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+    """Also returns ones where a value is known, unless all are."""
     if (is_known := np.isfinite(block)).all():
         return block, None
     return np.where(is_known, block, 0.0), is_known.astype(float)
@@ -93,7 +97,7 @@ def recurrence(
 
     The match is set against the run's other rows. Runs that drew none of a cluster do not count.
     """
-    values, known = _filled(block)
+    values, known = with_zeros_for_missing(block)
     sign, agreeing = np.sign(difference), np.zeros(difference.shape)
     is_present = ~np.isnan(matches.jaccard)
     known = np.ones((len(values), 1)) if known is None else known

@@ -22,7 +22,7 @@ from stabilize.results.rules import Rules
 from stabilize.runs import Columns
 from stabilize.text import bare_name, count, listing
 from stabilize.words.featured import described_key, described_name
-from stabilize.words.units import MIXTURE_FIT
+from stabilize.words.units import MIXTURE_FIT, RULES_OF_CHOICE
 
 _MOST_ROWS, _MOST_CANDIDATES = 60, 8
 
@@ -124,7 +124,9 @@ def comparison_summary(comparison: Lineup, table: pd.DataFrame, choices: pd.Seri
         columns.append(figures("outcome gain", table["downstream_gain"]))
     rules_of: dict[str, list[str]] = {}
     for rule, key in choices.drop("stabilize").items():
-        rules_of.setdefault("none" if key is None else comparison.label(key), []).append(str(rule))
+        rules_of.setdefault("none" if key is None else comparison.label(key), []).append(
+            RULES_OF_CHOICE[str(rule)]
+        )
     picks = (f"{name} by {listing(rules, 12)}" for name, rules in rules_of.items())
     lines.append(f"Other rules would pick {'; '.join(picks)}.")
     fit = _mixture_grid(columns[0], table) if len(keys) == len(comparison.candidates) else []

@@ -50,3 +50,15 @@ def term_names(table: pd.DataFrame) -> list[str]:
     names = (name if isinstance(name, str) else f"column {name}" for name in table["column"])
     pairs = zip(names, table["level"], strict=True)
     return [name if is_missing(level) else f"{name}: {level}" for name, level in pairs]
+
+
+RULES_OF_CHOICE = {
+    "stabilize": "stabilize",
+    "prediction_strength": "prediction strength",
+    "ari_1se": "the ARI's one-standard-error rule",
+    "pac": "PAC",
+    "silhouette": "silhouette",
+    "calinski_harabasz": "Calinski-Harabasz",
+    "davies_bouldin": "Davies-Bouldin",
+    "bic": "BIC",
+}

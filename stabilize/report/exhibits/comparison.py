@@ -21,15 +21,14 @@ from stabilize.report.outline import (
 from stabilize.report.spreadsheets import with_identifiers
 from stabilize.text import bare_name, listing
 from stabilize.words.featured import described_key, described_name
-from stabilize.words.units import MIXTURE_FIT
+from stabilize.words.units import MIXTURE_FIT, RULES_OF_CHOICE
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from stabilize.results.comparison import Comparison
 
-_RULES = {"stabilize": "stabilize", "ari_1se": "Most clusters within one error of the best ARI"}
-_MOST_RECURRING_ROWS, _MOST_RECURRING_COLUMNS = 20, 6
+_MOST_RECURRING_ROWS, _MOST_FINDERS = 20, 3
 
 
 def _title(result: Comparison) -> str:
@@ -121,19 +120,26 @@ def _choices(result: Comparison) -> Grid:
             return "none"
         return result.label(key) if key in result.candidates else "one cluster"
 
-    rules = (_RULES.get(rule) or INDICES.get(rule, [rule])[0] for rule in result.choices.index)
+    rules = (RULES_OF_CHOICE.get(rule, rule) for rule in result.choices.index)
     return page_table(words("Rule", rules), words("Picks", map(pick, result.choices)))
 
 
 def _recurring(result: Comparison) -> Grid:
-    shown = result.recurring.iloc[:_MOST_RECURRING_ROWS, : 2 + _MOST_RECURRING_COLUMNS]
-    (_, sizes), (_, n_finders), *finders = shown.items()
+    several = result.recurring[result.recurring.iloc[:, 1] > 1]
+    shown = several.iloc[:_MOST_RECURRING_ROWS]
+
+    def called(line: pd.Series) -> str:
+        names = [f"{label} in {finder}" for finder, label in line.dropna().items()]
+        return "; ".join(names[:_MOST_FINDERS] + ["…"] * (len(names) > _MOST_FINDERS))
+
     columns = [
-        figures("Rows", sizes, ","),
-        figures("Found by", n_finders, ","),
-        *(words(str(name), own)._replace(is_words=False) for name, own in finders),
+        figures("Rows", shown.iloc[:, 0], ","),
+        figures("Found by", shown.iloc[:, 1], ","),
+        words(
+            "As cluster", (called(own) for _, own in shown.astype(object).iloc[:, 2:].iterrows())
+        ),
     ]
-    return Grid(columns, len(result.recurring) - len(shown))
+    return Grid(columns, len(several) - len(shown))
 
 
 def _all_clusters(result: Comparison) -> pd.DataFrame:
@@ -207,7 +213,7 @@ _EXHIBITS: list[Exhibit[Comparison]] = [
         "Each line is one cluster, under the name that the leading candidates give it. Two "
         "clusters count as the same at a Jaccard above {rules.recovered}.",
         table=_recurring,
-        applies=_is_comparison,
+        applies=lambda result: _is_comparison(result) and (result.recurring.iloc[:, 1] > 1).any(),
     ),
     Exhibit("recurring", csv=lambda result: result.recurring),
     Exhibit(
