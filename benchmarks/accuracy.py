@@ -31,7 +31,7 @@ from sklearn.preprocessing import StandardScaler, scale
 import stabilize
 
 # The separation test was designed and its threshold set on seeds below this one.
-FIRST_SEED = 1000
+FIRST_SEED = 2000
 # The verdicts rest on the bootstrap alone.
 RUNS = {"perturbations": "bootstrap", "n_resamples": 20, "n_splits": 10}
 QUIETLY = {"n_jobs": 1, "progress": False}
@@ -112,17 +112,20 @@ def with_algorithm(name, seed):
 
 
 def on_flat(shape, seed):
-    """A shoulder is flat too, but has a peak at one end, so only one side needs a chance hump."""
+    """Beside a peak, at one end or in the middle, only one side needs a chance hump."""
     rng = np.random.default_rng(seed)
     X = rng.random((int(100 * 10 ** rng.random()), 2)) * [1, 0.02]
     if shape == "shoulder":
         X[::3, 0] *= 0.25
+    elif shape == "spike":
+        X[::3, 0] = rng.normal(0.5, 0.02, len(X[::3]))
     p = sweep(X, [2], seed)[2].clusters["separation_p"].min()
     return {"shape": shape, **{f"p <= {level}": p <= level for level in (0.2, 0.05, 0.01)}}
 
 
 def calibration(seeds):
-    found = in_parallel(on_flat, [(shape, s) for shape in ("flat", "shoulder") for s in seeds])
+    shapes = "flat", "shoulder", "spike"
+    found = in_parallel(on_flat, [(shape, seed) for shape in shapes for seed in seeds])
     print(f"Share of {len(seeds)} data sets cut in two:\n{found.groupby('shape').mean()}")
 
 

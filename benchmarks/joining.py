@@ -26,7 +26,7 @@ from sklearn.preprocessing import StandardScaler
 import stabilize
 
 # Joining was designed on seeds below this one.
-FIRST_SEED = 1000
+FIRST_SEED = 2000
 
 
 def start(X, seed, name="kmeans"):

@@ -26,6 +26,7 @@ from stabilize.engine.workers import count_threads, in_threads
 from stabilize.errors import InputError, MissingExtraError
 from stabilize.memory import available_memory, require_memory
 from stabilize.metrics.agreement import ari_between
+from stabilize.metrics.separation.significance import p_value
 from stabilize.results.joins import JoinHistory
 from stabilize.runs import NOISE
 from stabilize.text import count
@@ -108,8 +109,8 @@ def _joined(
 
 
 def _history(pieces: np.ndarray, names: pd.Index, joined: Joined) -> JoinHistory:
-    joins = joined.joins
-    return JoinHistory(np.maximum(pieces, NOISE), names, joins.pairs, joins.separation)
+    pairs, separation = joined.joins.pairs, joined.joins.separation
+    return JoinHistory(np.maximum(pieces, NOISE), names, pairs, separation, p_value(separation))
 
 
 def history_of(reference: Reference) -> JoinHistory | None:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from stabilize.metrics.separation.significance import p_value
 from stabilize.runs import NOISE, named
 
 
@@ -17,6 +16,7 @@ class JoinHistory:
     names: pd.Index  # of the pieces
     pairs: np.ndarray  # steps x 2; a cluster goes by the lowest code of its pieces
     separation: np.ndarray  # at each step; NaN where a piece was too small to test
+    p: np.ndarray | None = None  # the same, by the calibration of its day
 
     @property
     def labels(self) -> np.ndarray | pd.arrays.IntegerArray:
@@ -35,7 +35,7 @@ class JoinHistory:
         table = pd.DataFrame(lines, steps, ["first", "second", "size_first", "size_second"])
         return table.assign(
             separation=self.separation,
-            p=p_value(self.separation),
+            p=np.nan if self.p is None else self.p,
             reason=np.where(np.isnan(self.separation), "too small to test", "no gap"),
         )
 

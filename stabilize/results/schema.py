@@ -134,6 +134,7 @@ SCHEMA: dict[str, Mapping[str, object]] = {
         "codes": Array("i", ("rows",), -1, "pieces"),
         "pairs": Array("i", ("joins", 2), 0, "pieces"),
         "separation": Array("f", ("joins",)),
+        "p": (Array("f", ("joins",)), None),
     },
     "Truth": {"names": Names("classes"), "codes": Array("i", ("rows",), -2, "classes")},
     "Downstream": {"folds": Array("f", ("folds", 2)), "scoring": str, "model": str},

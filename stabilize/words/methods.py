@@ -73,8 +73,8 @@ def comparison_methods(comparison: Lineup, rules: Rules) -> list[str]:
         if rules.least_confirmed:
             closing.append(
                 f"Nor is one chosen whose {word} clusters hold under {rules.least_confirmed:.0%} "
-                "of its rows, if its clusters' points, weighted by size, average below 0 (with "
-                "several confirmed, below -0.25)."
+                "of its rows, if its clusters' points for separation, weighted by size, average "
+                "below -0.25."
             )
     if is_tested and any(not r.has_separation and len(r.names) > 1 for r in results):
         closing.append(

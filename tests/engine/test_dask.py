@@ -5,11 +5,13 @@ import threading
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 import sklearn
 from distributed import Client, LocalCluster
-from sklearn.cluster import KMeans
+from sklearn.cluster import AgglomerativeClustering, KMeans
 
+import stabilize
 from stabilize import AnalysisError, InputError
 from stabilize.cli import main
 
@@ -47,6 +49,19 @@ def test_the_result_equals_the_local_one(client, assess, assert_identical, tmp_p
         )
 
     assert list(client.run(times_given_the_data).values()) == [1, 1]
+
+
+def test_branches_and_replication_equal_the_local_ones(client, blobs):
+    def tables(n_jobs):
+        runs = {"n_resamples": 6, "random_state": 0, "n_jobs": n_jobs}
+        tree = stabilize.branches(AgglomerativeClustering(), blobs[::5], resample="rows", **runs)
+        second = stabilize.replicate(KMeans(3), blobs[::2], blobs[1::2], n_splits=2, **runs)
+        return tree.table, second.clusters
+
+    with joblib.parallel_config("dask"):
+        remote = tables(-1)
+    for found, expected in zip(remote, tables(1), strict=True):
+        pd.testing.assert_frame_equal(found, expected, check_exact=True)
 
 
 def test_the_command_line_takes_a_scheduler(client, penguins_file, capsys):

@@ -32,6 +32,8 @@ def assert_shows(result, shown):
             np.nan if shown["prediction_strength"] is None else shown["prediction_strength"],
             nan_ok=True,
         )
+    elif not isinstance(result, stabilize.Comparison):
+        assert result.finding == shown["finding"]
     else:
         as_saved = json.loads(json.dumps([result.best, result.choices.tolist()]))
         assert as_saved == [shown["best"], shown["choices"]]

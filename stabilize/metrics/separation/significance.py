@@ -19,8 +19,8 @@ _MOST_LEAD = 1.0
 # A gap is not between two clusters if it leaves a larger share of either on the wrong side.
 _MOST_BEYOND = 0.25
 # Of all densities without a valley, a flat stretch beside a peak is the likeliest to show one: it
-# needs a chance hump on one side only. There, a pair's mean z-score has an upper tail no heavier
-# than that of this normal distribution: `python benchmarks/accuracy.py calibration`.
+# needs a chance hump on one side only. There, a pair's mean z-score has about the upper tail
+# of this normal distribution: `python benchmarks/accuracy.py calibration`.
 _NULL_MEAN, _NULL_SD = -0.05, 0.69
 CRITICAL_Z = _NULL_MEAN - _NULL_SD * float(ndtri(ALPHA))
 # The variance of a mean over few trials is larger by this share, divided by their number.
