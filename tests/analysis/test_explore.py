@@ -63,6 +63,23 @@ def test_compare_and_sweep_rank_alike(sweep, compare):
     assert compared.ranked_keys == swept.ranked_keys
 
 
+def test_the_score_is_the_one_in_the_manual(sweep):
+    X = np.random.default_rng(0).normal(size=(400, 2))
+    X[::2, 0] += 3
+    result = sweep(KMeans(n_init=10), X, {"n_clusters": [2]})
+    clusters = result[2].clusters  # with one pair, no separation is adjusted
+    assert 0 < clusters["separation"].min() < 1
+    points = (2 * clusters["separation"]).clip(-2, 0.75) - (1 - clusters["jaccard"])
+    assert result.table["score"].item() == pytest.approx(points.sum())
+
+
+def test_a_sparse_long_cluster_beside_a_dense_one_is_not_joined_to_it(sweep):
+    rng = np.random.default_rng(0)
+    shapes = [((-10, 5), (4.5, 1), 70), ((2, -2), (0.8, 0.7), 300), ((12, 0), (1.3, 2), 400)]
+    X = np.vstack([rng.normal(centre, sd, (n, 2)) for centre, sd, n in shapes])
+    assert sweep(KMeans(n_init=10), X, {"n_clusters": range(2, 7)}).best == 3
+
+
 def test_one_small_cluster_does_not_recommend_slicing_the_rest(sweep):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(630, 2)) * [4, 1]

@@ -1,14 +1,12 @@
 """An axis between clusters of any shape: how much nearer a row lies to one than to the other."""
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from stabilize.metrics.separation.profile import Half, Profile
 from stabilize.metrics.separation.valley import MOST_ROWS, Tally, look_for_valley
 
 # Bands of equal width around a curved boundary differ in area, so only a deep gap counts.
 _DEPTH = 1 / 3
-_MOST_COLUMNS_FOR_TREES = 6
 _MOST_ROWS_IN_ALL = 5000
 _FEWEST_OF_EACH = 20
 _VALUES_IN_A_BLOCK = 200_000
@@ -45,12 +43,7 @@ def distances_to_clusters(points: np.ndarray, labels: np.ndarray, n_clusters: in
     unit = np.abs(points).max(initial=0) or 1.0
     for cluster in np.unique(labels[labels >= 0]):
         members = np.flatnonzero(labels == cluster)[:MOST_ROWS]
-        if points.shape[1] <= _MOST_COLUMNS_FOR_TREES and len(members) > 400:
-            tree = KDTree(points[members])
-            distances[cluster] = tree.query(points)[0]
-            distances[cluster, members] = tree.query(points[members], k=2)[0][:, 1]
-        else:
-            distances[cluster] = unit * _to_nearest((points - points[members[0]]) / unit, members)
+        distances[cluster] = unit * _to_nearest((points - points[members[0]]) / unit, members)
     return distances
 
 

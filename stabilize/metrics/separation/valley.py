@@ -25,8 +25,9 @@ _SMOOTHING = 20.0  # in bins, for a cluster of one row
 _FOR_MISPLACED = 3.0
 # Narrow places, and peaks far from a cluster's mean, are more often the training half's chance.
 _FOR_WIDTH = 0.6  # in z, times the logarithm
-_ALLOWANCE, _MOST_ALLOWED_FOR = 0.25, 4.0
 _NEAR_MEAN = np.exp(-2.5 * (np.arange(N_BINS) / SPAN - np.array([[1], [2]])) ** 2)
+# Tubes hold few rows, so their z is raised by this share of the z of all rows, and at most by 1.
+_FOR_TUBES = 0.25
 
 
 class Tally(NamedTuple):
@@ -41,9 +42,8 @@ class Tally(NamedTuple):
 def empty_tally(*shape: int, with_counts: bool = False) -> Tally:
     """The last of `shape` is the number of pairs. A pair that is never tried shows no gap."""
     counts = np.zeros((*shape[:-1], shape[-1] * with_counts, 3, N_BINS))
-    return Tally(
-        np.zeros((*shape, 2)), np.full(shape, np.nan), np.full((*shape, 2), np.nan), counts
-    )
+    z = np.zeros((*shape, 2))
+    return Tally(z, np.full(shape, np.nan), z + np.nan, counts)
 
 
 @kernel()
@@ -85,9 +85,8 @@ def look_for_valley(
     _count(test, rows, places, depth, 0.0, z)
     if min(z[0], z[1]) > 0:
         # A thin bridge, as in an arc, looks like a gap beside the clusters' full breadth.
-        # The tubes hold few rows, so they get a part of the benefit of the doubt.
-        allowance = _ALLOWANCE * min(z[0], z[1], _MOST_ALLOWED_FOR)
-        _count(test, rows_in_line(train, test, places, rows), places, depth, allowance, z)
+        added = min(_FOR_TUBES * min(z[0], z[1]), 1.0)
+        _count(test, rows_in_line(train, test, places, rows), places, depth, added, z)
     tally.gap[pair] = places.gap
     for side in range(2):
         tally.beyond[pair, side] = sides[1, side] / sides[0, side]
