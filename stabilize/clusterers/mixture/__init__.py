@@ -2,14 +2,15 @@
 
 import warnings
 from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from stabilize.clusterers.kmeans.tiles import tile_rows
-from stabilize.clusterers.mixture.em import Climber
-from stabilize.clusterers.mixture.model import FittedMixture, as_tiles
+from stabilize.clusterers.mixture.em import run_em
+from stabilize.clusterers.mixture.model import FittedMixture
 from stabilize.clusterers.mixture.spec import MixtureSpec, mixture_spec
 from stabilize.clusterers.mixture.starts import first_responsibilities
 
@@ -31,17 +32,17 @@ def fit_mixtures(X: np.ndarray, specs: Sequence[MixtureSpec], seed: int) -> list
     """
     if len(X) < (fewest := max(2, *(spec.n_components for spec in specs))):
         raise ValueError(f"The mixture needs {fewest} rows, but there are {len(X)}.")
-    centred, tiles = tile_rows(X, np.arange(len(X))), as_tiles(X)
-    climber, fits = Climber(X, tiles, any(spec.covariance_type == "tied" for spec in specs)), []
-    for spec, starts in zip(specs, first_responsibilities(centred, specs, seed), strict=True):
-        optima = (climber.climb(start, spec) for start in starts)
-        best = max(optima, key=lambda optimum: optimum.log_likelihood)
+    starts = first_responsibilities(tile_rows(X, np.arange(len(X))), specs, seed)
+    optima = run_em(X, starts, any(spec.covariance_type == "tied" for spec in specs))
+    fits = []
+    for _, own in groupby(optima, lambda optimum: optimum.position):
+        best = max(own, key=lambda optimum: optimum.log_likelihood)
         if not best.has_converged:
             warnings.warn(
                 "Best performing initialization did not converge. Increase max_iter or tol.",
                 ConvergenceWarning,
                 stacklevel=2,
             )
-        labels = best.responsibilities.argmax(axis=1).ravel()[: len(X)]
+        labels = best.responsibilities.argmax(axis=0)[: len(X)]
         fits.append(MixtureFit(labels, FittedMixture(best.mixture)))
     return fits

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 FULL, TIED, DIAGONAL, SPHERICAL = range(4)
-_SHAPES = {"full": FULL, "tied": TIED, "diag": DIAGONAL, "spherical": SPHERICAL}
+SHAPES = {"full": FULL, "tied": TIED, "diag": DIAGONAL, "spherical": SPHERICAL}
 
 
 class Components(NamedTuple):
@@ -19,14 +19,19 @@ class Components(NamedTuple):
     peaks: np.ndarray  # the log of each weighted density at its mean
 
 
-def allocate_components(covariance_type: str, n_components: int, n_features: int) -> Components:
-    shape = _SHAPES[covariance_type]
-    n_factors = {FULL: n_components, TIED: 1}.get(shape, 0)
+def allocate_components(n_components: int, n_factors: int, n_features: int) -> Components:
+    """Room for those of several mixtures, one after the other."""
     return Components(
-        shape,
+        FULL,
         sizes=np.empty(n_components),
         means=np.empty((n_components, n_features)),
         factors=np.zeros((n_factors, n_features, n_features)),
         scales=np.empty((n_components, n_features)),
         peaks=np.empty(n_components),
     )
+
+
+def part_of(every: Components, shape: int, own: slice, own_factors: slice) -> Components:
+    """One of those mixtures."""
+    _, sizes, means, factors, scales, peaks = every
+    return Components(shape, sizes[own], means[own], factors[own_factors], scales[own], peaks[own])

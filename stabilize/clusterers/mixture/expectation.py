@@ -35,8 +35,8 @@ def expect(
 ) -> float:
     """Write each row's responsibilities and log-likelihood; return the mean of the latter.
 
-    `responsibilities` is tiled like the data. `whitened` is working space for one tile, and
-    `centres` for the means.
+    `responsibilities` is components x rows, padded like the tiles. `whitened` is working space for
+    one tile, and `centres` for the means.
     """
     shape, _, means, factors, scales, peaks = mixture
     n_components, n_features = means.shape
@@ -65,21 +65,21 @@ def expect(
                     store(whitened, (f, 0), gap)
                 squares = multiply_add(gap, gap, squares)
             density = multiply_add(squares, spread(-0.5), spread(peaks[c]))
-            store(responsibilities, (tile, c, 0), density)
+            store(responsibilities, (c, tile * LANES), density)
             best = where_less(best, density, density, best)
 
         ratios, least = spread(0.0), spread(_LEAST_LOG_RATIO)
         for c in range(n_components):
-            behind = subtract(load(responsibilities, (tile, c, 0)), best)
+            behind = subtract(load(responsibilities, (c, tile * LANES)), best)
             ratio = exponential(where_less(behind, least, least, behind))
-            store(responsibilities, (tile, c, 0), ratio)
+            store(responsibilities, (c, tile * LANES), ratio)
             ratios = add(ratios, ratio)
         top = tile * LANES
         n_real = min(LANES, n_rows - top)
         share = only_lanes((1 << n_real) - 1, divide(spread(1.0), ratios))
         for c in range(n_components):
-            ratio = load(responsibilities, (tile, c, 0))
-            store(responsibilities, (tile, c, 0), multiply(ratio, share))
+            ratio = load(responsibilities, (c, tile * LANES))
+            store(responsibilities, (c, tile * LANES), multiply(ratio, share))
         store(likelihoods, (top,), best)
         store(whitened, (0, 0), ratios)
         for lane in range(n_real):

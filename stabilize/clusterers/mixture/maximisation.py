@@ -3,6 +3,7 @@
 import numpy as np
 
 from stabilize.clusterers.kmeans.lanes import (
+    LANES,
     add,
     load,
     multiply,
@@ -45,12 +46,12 @@ def maximise(
             chunk = range(first, min(first + CHUNK, len(tiles)))
             sums = spread(0.0)
             for tile in chunk:
-                sums = add(sums, load(responsibilities, (tile, c, 0)))
+                sums = add(sums, load(responsibilities, (c, tile * LANES)))
             sizes[c] += sum_lanes(sums)
             for f in range(n_features):
                 sums = spread(0.0)
                 for tile in chunk:
-                    weights = load(responsibilities, (tile, c, 0))
+                    weights = load(responsibilities, (c, tile * LANES))
                     sums = multiply_add(weights, load(tiles, (tile, f, 0)), sums)
                 means[c, f] += sum_lanes(sums)
         for f in range(n_features):
@@ -103,7 +104,7 @@ def _scatter(
             mean, squares = spread(mixture.means[c, f]), spread(0.0)
             for tile in range(n_tiles):
                 gap = subtract(load(tiles, (first + tile, f, 0)), mean)
-                weighted = multiply(gap, load(responsibilities, (first + tile, c, 0)))
+                weighted = multiply(gap, load(responsibilities, (c, (first + tile) * LANES)))
                 squares = multiply_add(weighted, gap, squares)
                 store(centred, (f, tile, 0), gap)
                 store(centred, (n_features, tile, 0), weighted)

@@ -47,8 +47,7 @@ def as_tiles(X: np.ndarray) -> np.ndarray:
 
 def posterior_of(mixture: Components, tiles: np.ndarray, n_rows: int) -> Posterior:
     n_components, n_features = mixture.means.shape
-    tiled = aligned_zeros((len(tiles), n_components, LANES), float)
+    shares = aligned_zeros((n_components, len(tiles) * LANES), float)
     likelihoods, whitened = np.empty(len(tiles) * LANES), aligned_zeros((n_features, LANES), float)
-    expect(tiles, n_rows, mixture, tiled, likelihoods, whitened, np.empty_like(mixture.means))
-    responsibilities = tiled.transpose(0, 2, 1).reshape(-1, n_components)
-    return Posterior(responsibilities[:n_rows], likelihoods[:n_rows])
+    expect(tiles, n_rows, mixture, shares, likelihoods, whitened, np.empty_like(mixture.means))
+    return Posterior(shares.T[:n_rows], likelihoods[:n_rows])

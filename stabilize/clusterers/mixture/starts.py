@@ -7,19 +7,20 @@ import numpy as np
 from stabilize.clusterers.kmeans import KMeansFit, KMeansSpec, fit_each_start
 from stabilize.clusterers.kmeans.lanes import LANES
 from stabilize.clusterers.kmeans.seeding import choose_seeds
-from stabilize.clusterers.kmeans.tiles import TiledRows, aligned_zeros
-from stabilize.clusterers.mixture.model import as_tiles
+from stabilize.clusterers.kmeans.tiles import TiledRows
+from stabilize.clusterers.mixture.em import Start
 from stabilize.clusterers.mixture.spec import MixtureSpec
 
 
 def first_responsibilities(
     data: TiledRows, specs: Sequence[MixtureSpec], seed: int
-) -> Iterator[Iterator[np.ndarray]]:
-    """For each spec and each start that does not repeat an earlier one. Tiled like the data."""
+) -> Iterator[Start]:
+    """Each start of each spec, unless it repeats an earlier one."""
     by_kmeans = [_as_kmeans(spec) for spec in specs if spec.init_params == "kmeans"]
     fits = iter(fit_each_start(data, by_kmeans, seed) if by_kmeans else [])
-    for spec in specs:
-        yield _starts(data, spec, seed, next(fits) if spec.init_params == "kmeans" else [])
+    for position, spec in enumerate(specs):
+        for start in _starts(data, spec, seed, next(fits) if spec.init_params == "kmeans" else []):
+            yield Start(position, spec, start)
 
 
 def _as_kmeans(spec: MixtureSpec) -> KMeansSpec:
@@ -49,13 +50,14 @@ def _starts(
         for _ in range(spec.n_init):
             if spec.init_params == "random":
                 shares = stream.uniform(size=(data.n_rows, k))
-                yield as_tiles(shares / shares.sum(axis=1, keepdims=True))
+                padding = (0, 0), (0, -data.n_rows % LANES)
+                yield np.pad(shares.T / shares.sum(axis=1), padding)
             else:
                 chosen = stream.choice(data.n_rows, k, replace=False)
                 yield _ones_at(chosen, np.arange(k), data, k)
 
 
 def _ones_at(rows: np.ndarray, components: np.ndarray, data: TiledRows, k: int) -> np.ndarray:
-    responsibilities = aligned_zeros((len(data.tiles), k, LANES), float)
-    responsibilities[rows // LANES, components, rows % LANES] = 1
+    responsibilities = np.zeros((k, len(data.tiles) * LANES))
+    responsibilities[components, rows] = 1
     return responsibilities
