@@ -18,6 +18,7 @@ _SCORE_MARGIN = 0.1
 # `Rules.sweep_score` has these in words.
 _SEPARATION_FOR_A_POINT, _LEAST_POINTS, _MOST_IF_UNCONFIRMED = 0.5, -2.0, 0.75
 _POINTS_WITHOUT_EVIDENCE = -0.5
+_MOST_ON_CREDIT, _SHARE_BEYOND = 1.5, 0.25
 # Below these mean points, a division counts as rejected.
 _REJECTED = -0.25
 
@@ -94,6 +95,9 @@ def _standing(
     is_tested = judged & result.has_separation
     points = np.where(reproducible | is_tested, points, _POINTS_WITHOUT_EVIDENCE)
     score = (points - np.nan_to_num(1 - jaccard) * is_tested).sum(axis=1)
+    # Among many fine pieces, some always lean towards a gap.
+    on_credit = (points.clip(0) * ~passing).sum(axis=1)
+    score -= (1 - _SHARE_BEYOND) * (on_credit - _MOST_ON_CREDIT).clip(0)
     # Scaled by the rows that are clustered, so that nothing wins by calling the rest noise.
     score = np.minimum(score, score * (result.sizes.sum() / len(result.codes)))
     share = passing @ result.sizes / len(result.codes)

@@ -97,8 +97,9 @@ RULES = Rules(
     ),
     sweep_score=(
         "by a score to which each cluster added 1 if confirmed, or else twice its unadjusted "
-        "separation (limited to between -2 and 0.75), less the amount by which its mean Jaccard "
-        "fell short of 1; a cluster that could not be judged added -0.5"
+        "separation (from -2 to 0.75, with such gains counting a quarter beyond a total of 1.5), "
+        "less the amount by which its mean Jaccard fell short of 1; a cluster that could not be "
+        "judged added -0.5"
     ),
     least_confirmed=0.25,
     most_undivided=0.5,

@@ -73,6 +73,23 @@ def test_the_score_is_the_one_in_the_manual(sweep):
     assert result.table["score"].item() == pytest.approx(points.sum())
 
 
+def test_many_weak_gaps_earn_little_more_than_two(sweep):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(480, 2)) + 3.6 * (np.arange(480) % 6)[:, None] * [1, 0]
+    result = sweep(KMeans(n_init=10), X, {"n_clusters": [6]})
+    clusters = result[6].clusters
+    n_weak = (clusters["separation"].between(0.4, 1) & ~clusters["confirmed"]).sum()
+    earned = result.table["score"].item() + (1 - clusters["jaccard"]).sum()
+    assert n_weak >= 3
+    assert (
+        earned
+        <= clusters["confirmed"].sum()
+        + 1.5
+        + (0.75 * (~clusters["confirmed"]).sum() - 1.5) / 4
+        + 1e-9
+    )
+
+
 def test_a_sparse_long_cluster_beside_a_dense_one_is_not_joined_to_it(sweep):
     rng = np.random.default_rng(0)
     shapes = [((-10, 5), (4.5, 1), 70), ((2, -2), (0.8, 0.7), 300), ((12, 0), (1.3, 2), 400)]
