@@ -69,7 +69,7 @@ def commands():
         words = [sys.executable, "-m", "stabilize", *command.split()]
         if "table.csv" in words:
             words += ["--columns", *COLUMNS]
-        timed(command, subprocess.run, words, check=True, stdout=subprocess.DEVNULL)
+        timed(command, subprocess.run, words, check=True, capture_output=True)
 
 
 def analyses(table, new, tree):

@@ -36,8 +36,8 @@ _EXPLORE_RUNNING = ExploreRunning()
 
 def _head_start(running: Running) -> AbstractContextManager[object]:
     """On first use, another process starts to compile while this one is still importing."""
-    is_worth_help = running.jobs != 1 and (os.cpu_count() or 1) > 1 and seems_first_use()
-    return second_compiler(is_wanted=is_worth_help)
+    is_worth_help = running.jobs != 1 and running.splits != 0 and (os.cpu_count() or 1) > 1
+    return second_compiler(is_wanted=is_worth_help and seems_first_use())
 
 
 @app.command(sort_key=-1)

@@ -4,7 +4,7 @@ import multiprocessing
 import sys
 import time
 import warnings
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -112,10 +112,6 @@ def _finished_batches(
         workload = replace(workload, seconds=time.perf_counter() - start)
         yield outcomes
         n_workers = n_workers if workload.seconds * len(tasks) >= _cost_of_processes() else 1
-    if n_workers > 1 and prefer == "threads" and not _has_chosen_backend():
-        # joblib looks for finished batches only a hundred times a second.
-        yield from _on_threads(run, _batches(tasks, workload, n_workers), n_workers)
-        return
     if n_workers > 1:
         backend, has_begun = get_active_backend(prefer=prefer)[0], False
         parallel = joblib.Parallel(
@@ -180,15 +176,9 @@ def in_threads(
     n_threads = min(len(items), count_threads(n_jobs))
     if n_threads <= 1:
         return [function(item) for item in items]
-    return list(_on_threads(function, items, n_threads))
-
-
-def _on_threads(
-    function: Callable[[Given], Made], items: Iterable[Given], n_threads: int
-) -> Iterator[Made]:
     configure = partial(sklearn.set_config, **sklearn.get_config())
     pool = ThreadPoolExecutor(n_threads, initializer=configure)
     try:
-        yield from pool.map(function, items)
+        return list(pool.map(function, items))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
