@@ -73,6 +73,21 @@ def missing_code(n, rng):
     return X
 
 
+def survey_codes(n, rng):
+    """Ratings with codes for "refused" and "don't know", or with one that continues the scale."""
+    X = np.clip((3 + 1.1 * _measurements(n, rng, 3, 6)).round(), 1, 5)
+    codes = [(98, 99), (8, 9), (-2, -1), (0,), (6,)][rng.integers(5)]
+    coded = X[:, : rng.integers(1, 3)]
+    is_coded = _share(coded.shape, rng, 0.05, 0.3)
+    coded[is_coded] = rng.choice(codes, is_coded.sum())
+    return X
+
+
+def short_scale(n, rng):
+    """Ratings whose ends hold all who would have gone further."""
+    return np.clip((4 + rng.uniform(2.5, 4) * _measurements(n, rng, 3, 8)).round(), 1, 7)
+
+
 def zero_for_not_measured(n, rng):
     """In one column, or in several at once."""
     X = (200 + rng.uniform(25, 50) * _measurements(n, rng, 3, 6)).round()
@@ -148,6 +163,7 @@ FAMILIES = {
         *(heaped, coarse, stray_value, dichotomised, one_hot, copied, missing_code),
         *(zero_for_not_measured, zero_inflated, small_shares, floor, floor_and_ceiling),
         *(top_coded, limit_as_constant, limit_as_missing, skipped_panel, filled_beforehand),
+        *(survey_codes, short_scale),
     )
 }
 

@@ -31,8 +31,23 @@ def redrawn(X):
         (np.where(SOME, 0, (240 + 40 * NORMAL).round()), 1, [0], []),
         (np.where(SOME, 0.01, NORMAL), 0, [], [0.01]),
         (np.r_[0.5, NORMAL > 0], 0, [0, 1], []),
+        (np.r_[[0.5] * 3, NORMAL[:170] > 0], 0, [0, 1], []),
+        (np.where(SOME, -1, RATINGS), 1, [], [-1]),
+        (np.where(SOME, 9, RATINGS), 1, [], [9]),
+        (RATINGS + (RATINGS > 3), 2, [], []),
+        (np.where(SOME, 98 + (NORMAL > 0), RATINGS), 1, [], [98, 99]),
+        (np.where(SOME, -2 + (NORMAL > 0), RATINGS), 1, [], [-2, -1]),
+        (np.where(SOME, 8, RATINGS), 1, [8], []),
+        (np.clip((4 + 3 * NORMAL).round(), 1, 7), 1, [1, 7], []),
+        ((2 * np.abs(NORMAL)).astype(int), 1, [], []),
+        (np.where(SOME, 8, 1) + (NORMAL > 0), 1, [1, 2, 8, 9], []),
     ],
-    ids=["measured", "ratings", "code", "floor", "zero", "filled", "yes/no with a slip"],
+    ids=[
+        *("measured", "ratings", "code", "floor", "zero", "filled", "yes/no with a slip"),
+        *("several slips", "code just below", "code just above", "no middle answer"),
+        *("two codes", "two negative codes", "next number", "full ends", "falling counts"),
+        "yes/no with two codes",
+    ],
 )
 def test_what_the_repeated_values_stand_for(column, step, piles, fillers):
     ties = find_ties(column)

@@ -11,6 +11,11 @@ FEWEST_REPEATS = 3
 _MOST_LEVELS, _ON_THE_SCALE = 20, 0.9
 # A space this many times as wide as both beside it is a hole, and no step.
 _HOLE = 2.5
+# Less sets a few codes off a scale, as -2 and -1 from ratings of 1 to 7.
+_HOLE_AT_AN_END, _MOST_CODES = 1.9, 2
+# Between two levels, a value with so small a share of either's rows is a slip, and no level.
+_SLIPS = 0.1
+_FEWEST_LEVELS_TO_CONTINUE = 5  # or the inner ones cannot say how a full end would spread
 _LEAST_PILE = 0.03
 _MARGIN = 0.05
 
@@ -21,7 +26,7 @@ class Ties(NamedTuple):
     step: float  # of its rounding: a value stands for anything within half a step
     piles: np.ndarray  # floors, ceilings, heaps, yes and no: they tell only the order
     fillers: np.ndarray  # codes and filled-in values: they tell nothing
-    is_scale: bool
+    is_ordinal: bool  # whether too few other values remain to say how the piles would spread
 
 
 def find_ties(column: np.ndarray) -> Ties:
@@ -31,25 +36,41 @@ def find_ties(column: np.ndarray) -> Ties:
     is_scale = is_common.sum() <= _MOST_LEVELS and is_common @ counts >= _ON_THE_SCALE * len(column)
     towers = counts > 2 * _larger_beside(counts) + 2 * np.sqrt(counts)
     is_heaped = towers[1:-1].sum() > 1 and counts[towers].sum() < _ON_THE_SCALE * len(column)
-    if is_scale := is_scale and not is_heaped:
-        values, counts = values[is_common], counts[is_common]
+    if is_scale and not is_heaped:
+        return _ties_of_a_scale(values[is_common], counts[is_common])
     spaces = np.diff(values)
     is_hole = spaces > _HOLE * _larger_beside(spaces)
     is_step = ~is_hole & (np.minimum(counts[1:], counts[:-1]) >= FEWEST_REPEATS)
-    step = float(spaces[is_step].max(initial=0))
-
     stretch = np.append(0, np.cumsum(is_hole))
     stands_alone = counts > 0.8 * np.bincount(stretch, counts)[stretch]
     is_large = counts >= max(_LEAST_PILE * len(column), 5)
-    if is_scale:
-        apart = values[stands_alone & (np.bincount(stretch)[stretch] == 1)]
-        is_code = len(values) - len(apart) >= 3
-        return Ties(step, *((apart[:0], apart) if is_code else (apart, apart[:0])), True)
     piles = values[is_large & (stands_alone | towers)]
     # One pile amid the other values is their mean or median, put in for missing ones.
     is_filler = (piles > values[0]) & (piles < values[-1])
     is_filler &= is_filler.sum() == 1
-    return Ties(step, piles[~is_filler], piles[is_filler], False)
+    return Ties(float(spaces[is_step].max(initial=0)), piles[~is_filler], piles[is_filler], False)
+
+
+def _ties_of_a_scale(values: np.ndarray, counts: np.ndarray) -> Ties:
+    is_level = np.ones(len(values), bool)
+    is_level[1:-1] = counts[1:-1] >= _SLIPS * np.minimum(counts[:-2], counts[2:])
+    values, counts = values[is_level], counts[is_level]
+    spaces = np.diff(values)
+    is_hole = spaces > _HOLE * _larger_beside(spaces)
+    if len(spaces) >= 3:
+        near_an_end = np.r_[:_MOST_CODES, -_MOST_CODES:0]
+        is_hole[near_an_end] |= spaces[near_an_end] > _HOLE_AT_AN_END * np.median(spaces)
+    step = float(spaces[~is_hole].max(initial=0))
+    stretch = np.append(0, np.cumsum(is_hole))
+    is_apart = np.bincount(stretch)[stretch] <= _MOST_CODES
+    if np.count_nonzero(~is_apart) < 3:
+        return Ties(step, values[is_apart], values[:0], True)
+    # A full end holds all who would have gone further, and so can be a peak of the scale's making.
+    levels, counts = values[~is_apart], counts[~is_apart]
+    is_full = counts[[0, -1]] - np.sqrt(counts[[0, -1]]) > counts[[1, -2]]
+    rim = np.minimum(np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1])
+    is_full &= (rim - np.sqrt(rim) > counts).any() and len(levels) >= _FEWEST_LEVELS_TO_CONTINUE
+    return Ties(step, levels[[0, -1]][is_full], values[is_apart], False)
 
 
 def _larger_beside(values: np.ndarray) -> np.ndarray:
@@ -74,7 +95,7 @@ def spread_out(ordered: np.ndarray, ties: Ties, rng: np.random.Generator) -> np.
     if is_free.all():
         return values
     scores, free = normal_scores(len(values)), np.flatnonzero(is_free[1:] & is_free[:-1])
-    if not ties.is_scale and len(free) > (window := max(int(_MARGIN * len(values)), 10)):
+    if not ties.is_ordinal and len(free) > (window := max(int(_MARGIN * len(values)), 10)):
         slopes = uniform_filter1d((np.diff(values) / np.diff(scores))[free], window)
         spaces = np.interp(np.arange(len(values) - 1), free, slopes) * np.diff(scores)
         scores = np.append(0, np.cumsum(spaces))

@@ -24,7 +24,7 @@ class Latent:
         upto = np.nan_to_num(rankdata(columns, "max", axis=1, nan_policy="omit") / n_known, nan=1)
         self._low, self._high = ndtri(below), ndtri(upto)
         self._scores = self._between(below, upto)
-        for _ in range(_SWEEPS):
+        for _ in range(_SWEEPS if len(columns) <= MOST_COLUMNS else 0):
             self.draw()
 
     def draw(self) -> np.ndarray:

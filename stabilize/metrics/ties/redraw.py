@@ -52,7 +52,7 @@ def _without_shared_codes(X: np.ndarray, ties: dict[int, Ties]) -> dict[int, Tie
     rows_of = {
         (j, pile): np.packbits(X[:, j] == pile).tobytes()
         for j, found in ties.items()
-        for pile in (() if found.is_scale else found.piles)
+        for pile in (() if found.is_ordinal else found.piles)
     }
     n_columns = Counter(rows_of.values())
     return {
@@ -65,7 +65,7 @@ def _without_shared_codes(X: np.ndarray, ties: dict[int, Ties]) -> dict[int, Tie
 def _dummies(X: np.ndarray, ties: dict[int, Ties]) -> np.ndarray:
     """The yes/no columns that are never on together with some other."""
     binary = np.array(
-        [j for j, found in ties.items() if found.is_scale and len(found.piles) == 2], int
+        [j for j, found in ties.items() if found.is_ordinal and len(found.piles) == 2], int
     )
     is_on = (X[:, binary] >= [ties[j].piles[1] for j in binary]).astype(np.float32)
     by_chance = np.outer(is_on.sum(axis=0), is_on.mean(axis=0))
