@@ -76,10 +76,26 @@ def missing_code(n, rng):
 def survey_codes(n, rng):
     """Ratings with codes for "refused" and "don't know", or with one that continues the scale."""
     X = np.clip((3 + 1.1 * _measurements(n, rng, 3, 6)).round(), 1, 5)
-    codes = [(98, 99), (8, 9), (-2, -1), (0,), (6,)][rng.integers(5)]
+    codes = [(98, 99), (8, 9), (-2, -1), (0,), (6,), (-9, -8, -7)][rng.integers(6)]
     coded = X[:, : rng.integers(1, 3)]
     is_coded = _share(coded.shape, rng, 0.05, 0.3)
     coded[is_coded] = rng.choice(codes, is_coded.sum())
+    return X
+
+
+def codes_in_a_measurement(n, rng):
+    """Several numbers stand for reasons why there is no value."""
+    X = (50 + 10 * _measurements(n, rng, 2, 5)).round(rng.integers(3))
+    codes = [(998, 999), (-2, -1), (-99, -88), (777, 888, 999)][rng.integers(4)]
+    is_coded = _share(n, rng, 0.05, 0.3)
+    X[is_coded, 0] = rng.choice(codes, is_coded.sum())
+    return X
+
+
+def numbered_categories(n, rng):
+    """A column of 3 to 8 categories that were given numbers."""
+    X, n_kinds = _measurements(n, rng, 2, 5), rng.integers(3, 9)
+    X[:, 0] = rng.choice(n_kinds, n, p=rng.dirichlet(np.ones(n_kinds)))
     return X
 
 
@@ -163,7 +179,7 @@ FAMILIES = {
         *(heaped, coarse, stray_value, dichotomised, one_hot, copied, missing_code),
         *(zero_for_not_measured, zero_inflated, small_shares, floor, floor_and_ceiling),
         *(top_coded, limit_as_constant, limit_as_missing, skipped_panel, filled_beforehand),
-        *(survey_codes, short_scale),
+        *(survey_codes, codes_in_a_measurement, numbered_categories, short_scale),
     )
 }
 

@@ -21,37 +21,45 @@ def redrawn(X):
     return next(redraw_ties(X, 1, np.random.default_rng(0)))
 
 
-@pytest.mark.parametrize(
-    ("column", "step", "piles", "fillers"),
-    [
-        (NORMAL, 0, [], []),
-        (RATINGS, 1, [], []),
-        (np.where(SOME, 99, RATINGS), 1, [], [99]),
-        (np.maximum(NORMAL, -0.5), 0, [-0.5], []),
-        (np.where(SOME, 0, (240 + 40 * NORMAL).round()), 1, [0], []),
-        (np.where(SOME, 0.01, NORMAL), 0, [], [0.01]),
-        (np.r_[0.5, NORMAL > 0], 0, [0, 1], []),
-        (np.r_[[0.5] * 3, NORMAL[:170] > 0], 0, [0, 1], []),
-        (np.where(SOME, -1, RATINGS), 1, [], [-1]),
-        (np.where(SOME, 9, RATINGS), 1, [], [9]),
-        (RATINGS + (RATINGS > 3), 2, [], []),
-        (np.where(SOME, 98 + (NORMAL > 0), RATINGS), 1, [], [98, 99]),
-        (np.where(SOME, -2 + (NORMAL > 0), RATINGS), 1, [], [-2, -1]),
-        (np.where(SOME, 8, RATINGS), 1, [8], []),
-        (np.clip((4 + 3 * NORMAL).round(), 1, 7), 1, [1, 7], []),
-        ((2 * np.abs(NORMAL)).astype(int), 1, [], []),
-        (np.where(SOME, 8, 1) + (NORMAL > 0), 1, [1, 2, 8, 9], []),
-    ],
-    ids=[
-        *("measured", "ratings", "code", "floor", "zero", "filled", "yes/no with a slip"),
-        *("several slips", "code just below", "code just above", "no middle answer"),
-        *("two codes", "two negative codes", "next number", "full ends", "falling counts"),
-        "yes/no with two codes",
-    ],
-)
+EITHER = NORMAL > 0
+COLUMNS = {  # each with its step, piles and fillers
+    "measured": (NORMAL, 0, [], []),
+    "ratings": (RATINGS, 1, [], []),
+    "code": (np.where(SOME, 99, RATINGS), 1, [], [99]),
+    "floor": (np.maximum(NORMAL, -0.5), 0, [-0.5], []),
+    "zero": (np.where(SOME, 0, (240 + 40 * NORMAL).round()), 1, [0], []),
+    "filled": (np.where(SOME, 0.01, NORMAL), 0, [], [0.01]),
+    "yes/no with a slip": (np.r_[0.5, EITHER], 0, [0, 1], []),
+    "several slips": (np.r_[[0.5] * 3, EITHER[:170]], 0, [0, 1], []),
+    "code just below": (np.where(SOME, -1, RATINGS), 1, [-1], []),
+    "code that comes next": (np.where(SOME, 8, RATINGS), 1, [8], []),
+    "two codes": (np.where(SOME, 98 + EITHER, RATINGS), 1, [], [98, 99]),
+    "two negative codes": (np.where(SOME, -2 + EITHER, RATINGS), 1, [-2, -1], []),
+    "two codes in measurements": (np.where(SOME, 888 + 111 * EITHER, NORMAL), 0, [888, 999], []),
+    "yes/no with two codes": (np.where(SOME, 8, 1) + EITHER, 1, [1, 2, 8, 9], []),
+    "full ends": (np.clip((4 + 3 * NORMAL).round(), 1, 7), 1, [1, 7], []),
+    "rare middle category": (np.digitize(NORMAL, [-0.15, 0.15]), 1, [0, 1, 2], []),
+    "three grades": (np.digitize(NORMAL, [0, 1]), 1, [], []),
+    "falling counts": ((2 * np.abs(NORMAL)).astype(int), 1, [], []),
+    "two rounded hills": (np.digitize(NORMAL, [-0.65, 0.65]) + 9 * SOME, 1, [], []),
+}
+
+
+@pytest.mark.parametrize(("column", "step", "piles", "fillers"), COLUMNS.values(), ids=COLUMNS)
 def test_what_the_repeated_values_stand_for(column, step, piles, fillers):
     ties = find_ties(column)
     assert (ties.step, ties.piles.tolist(), ties.fillers.tolist()) == (step, piles, fillers)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_any_few_values_have_ties(seed):
+    rng = np.random.default_rng(seed)
+    for _ in range(200):
+        levels = rng.choice(40, rng.integers(1, 26), replace=False)
+        column = rng.choice(levels, rng.integers(3, 400), p=rng.dirichlet(np.ones(len(levels))))
+        ties = find_ties(column)
+        assert set(ties.piles) | set(ties.fillers) <= set(column)
+        assert len(ties.fillers) < len(set(column)) and not set(ties.piles) & set(ties.fillers)
 
 
 def test_measurements_are_left_alone():

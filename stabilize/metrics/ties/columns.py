@@ -12,7 +12,7 @@ _MOST_LEVELS, _ON_THE_SCALE = 20, 0.9
 # A space this many times as wide as both beside it is a hole, and no step.
 _HOLE = 2.5
 # Less sets a few codes off a scale, as -2 and -1 from ratings of 1 to 7.
-_HOLE_AT_AN_END, _MOST_CODES = 1.9, 2
+_HOLE_AT_AN_END, _MOST_CODES = 1.9, 3
 # Between two levels, a value with so small a share of either's rows is a slip, and no level.
 _SLIPS = 0.1
 _FEWEST_LEVELS_TO_CONTINUE = 5  # or the inner ones cannot say how a full end would spread
@@ -40,14 +40,15 @@ def find_ties(column: np.ndarray) -> Ties:
         return _ties_of_a_scale(values[is_common], counts[is_common])
     spaces = np.diff(values)
     is_hole = spaces > _HOLE * _larger_beside(spaces)
-    is_step = ~is_hole & (np.minimum(counts[1:], counts[:-1]) >= FEWEST_REPEATS)
     stretch = np.append(0, np.cumsum(is_hole))
-    stands_alone = counts > 0.8 * np.bincount(stretch, counts)[stretch]
-    is_large = counts >= max(_LEAST_PILE * len(column), 5)
-    piles = values[is_large & (stands_alone | towers)]
+    totals, least = np.bincount(stretch, counts)[stretch], max(_LEAST_PILE * len(column), 5)
+    is_pile = (counts >= least) & (towers | (counts > 0.8 * totals))
+    is_code = _may_be_codes(counts, stretch) & (totals >= least) & (counts >= FEWEST_REPEATS)
+    is_step = ~is_hole & (np.minimum(counts[1:], counts[:-1]) >= FEWEST_REPEATS) & ~is_code[1:]
+    piles = values[is_pile | is_code]
     # One pile amid the other values is their mean or median, put in for missing ones.
     is_filler = (piles > values[0]) & (piles < values[-1])
-    is_filler &= is_filler.sum() == 1
+    is_filler &= is_filler.sum() == 1 and is_code.sum() < 2
     return Ties(float(spaces[is_step].max(initial=0)), piles[~is_filler], piles[is_filler], False)
 
 
@@ -57,20 +58,34 @@ def _ties_of_a_scale(values: np.ndarray, counts: np.ndarray) -> Ties:
     values, counts = values[is_level], counts[is_level]
     spaces = np.diff(values)
     is_hole = spaces > _HOLE * _larger_beside(spaces)
-    if len(spaces) >= 3:
+    if len(spaces) >= _MOST_CODES:
         near_an_end = np.r_[:_MOST_CODES, -_MOST_CODES:0]
         is_hole[near_an_end] |= spaces[near_an_end] > _HOLE_AT_AN_END * np.median(spaces)
     step = float(spaces[~is_hole].max(initial=0))
-    stretch = np.append(0, np.cumsum(is_hole))
-    is_apart = np.bincount(stretch)[stretch] <= _MOST_CODES
-    if np.count_nonzero(~is_apart) < 3:
-        return Ties(step, values[is_apart], values[:0], True)
-    # A full end holds all who would have gone further, and so can be a peak of the scale's making.
+    is_apart = _may_be_codes(counts, np.append(0, np.cumsum(is_hole)))
+    if is_apart.all():
+        is_smooth = len(values) == 3 and not (is_hole.any() or _has_valley(counts))
+        return Ties(step, values[:0] if is_smooth else values, values[:0], True)
     levels, counts = values[~is_apart], counts[~is_apart]
+    is_far = np.abs(values - values.clip(levels[0], levels[-1])) > max(np.ptp(levels), 5 * step)
+    # A full end holds all who would have gone further, and so can be a peak of the scale's making.
     is_full = counts[[0, -1]] - np.sqrt(counts[[0, -1]]) > counts[[1, -2]]
+    is_full &= _has_valley(counts) and len(levels) >= _FEWEST_LEVELS_TO_CONTINUE
+    piles = np.union1d(levels[[0, -1]][is_full], values[is_apart & ~is_far])
+    return Ties(step, piles, values[is_far], False)
+
+
+def _may_be_codes(counts: np.ndarray, stretch: np.ndarray) -> np.ndarray:
+    """Whether a value's stretch between holes has few values, which form no rounded hill."""
+    n_values = np.bincount(stretch)[stretch]
+    is_middle = np.r_[False, stretch[2:] == stretch[:-2], False][: len(counts)]
+    is_top = is_middle & (counts > 1.5 * _larger_beside(counts))
+    return (n_values <= _MOST_CODES) & ~np.isin(stretch, stretch[is_top])
+
+
+def _has_valley(counts: np.ndarray) -> bool:
     rim = np.minimum(np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1])
-    is_full &= (rim - np.sqrt(rim) > counts).any() and len(levels) >= _FEWEST_LEVELS_TO_CONTINUE
-    return Ties(step, levels[[0, -1]][is_full], values[is_apart], False)
+    return bool((rim - np.sqrt(rim) > counts).any())
 
 
 def _larger_beside(values: np.ndarray) -> np.ndarray:
