@@ -36,6 +36,7 @@ COLUMNS = {  # each with its step, piles and fillers
     "two codes": (np.where(SOME, 98 + EITHER, RATINGS), 1, [], [98, 99]),
     "two negative codes": (np.where(SOME, -2 + EITHER, RATINGS), 1, [-2, -1], []),
     "two codes in measurements": (np.where(SOME, 888 + 111 * EITHER, NORMAL), 0, [888, 999], []),
+    "codes beside a thin tail": (np.r_[[-8] * 90, [-7] * 70, -6, -5, NORMAL], 0, [-8, -7], []),
     "yes/no with two codes": (np.where(SOME, 8, 1) + EITHER, 1, [1, 2, 8, 9], []),
     "full ends": (np.clip((4 + 3 * NORMAL).round(), 1, 7), 1, [1, 7], []),
     "rare middle category": (np.digitize(NORMAL, [-0.15, 0.15]), 1, [0, 1, 2], []),
@@ -60,6 +61,13 @@ def test_any_few_values_have_ties(seed):
         ties = find_ties(column)
         assert set(ties.piles) | set(ties.fillers) <= set(column)
         assert len(ties.fillers) < len(set(column)) and not set(ties.piles) & set(ties.fillers)
+
+
+@pytest.mark.parametrize("is_echoed", [False, True])
+def test_a_valley_in_a_short_scale_needs_another_column(is_echoed):
+    scale = np.random.default_rng(1).choice(6, 2000, p=[0.15, 0.3, 0.04, 0.06, 0.3, 0.15])
+    found = redrawn(np.column_stack([scale, NORMAL + is_echoed * scale]))[:, 0]
+    assert (np.mean(np.abs(stats.zscore(found)) < 0.4) < 0.15) == is_echoed
 
 
 def test_measurements_are_left_alone():

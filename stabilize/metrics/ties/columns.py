@@ -13,9 +13,11 @@ _MOST_LEVELS, _ON_THE_SCALE = 20, 0.9
 _HOLE = 2.5
 # Less sets a few codes off a scale, as -2 and -1 from ratings of 1 to 7.
 _HOLE_AT_AN_END, _MOST_CODES = 1.9, 3
+_CLIFF = 10
 # Between two levels, a value with so small a share of either's rows is a slip, and no level.
 _SLIPS = 0.1
 _FEWEST_LEVELS_TO_CONTINUE = 5  # or the inner ones cannot say how a full end would spread
+_MOST_CATEGORIES = 8
 _LEAST_PILE = 0.03
 _MARGIN = 0.05
 
@@ -27,6 +29,7 @@ class Ties(NamedTuple):
     piles: np.ndarray  # floors, ceilings, heaps, yes and no: they tell only the order
     fillers: np.ndarray  # codes and filled-in values: they tell nothing
     is_ordinal: bool  # whether too few other values remain to say how the piles would spread
+    may_be_categories: bool = False  # a short scale with a valley
 
 
 def find_ties(column: np.ndarray) -> Ties:
@@ -40,6 +43,10 @@ def find_ties(column: np.ndarray) -> Ties:
         return _ties_of_a_scale(values[is_common], counts[is_common])
     spaces = np.diff(values)
     is_hole = spaces > _HOLE * _larger_beside(spaces)
+    # In a thin tail, every space is wide. There, codes are set off by being so much commoner.
+    for holes, inwards in ((is_hole, counts), (is_hole[::-1], counts[::-1])):
+        for n in range(1, min(_MOST_CODES, len(holes)) + 1):
+            holes[n - 1] |= inwards[:n].min() > _CLIFF * inwards[n : n + _MOST_CODES].max()
     stretch = np.append(0, np.cumsum(is_hole))
     totals, least = np.bincount(stretch, counts)[stretch], max(_LEAST_PILE * len(column), 5)
     is_pile = (counts >= least) & (towers | (counts > 0.8 * totals))
@@ -72,7 +79,8 @@ def _ties_of_a_scale(values: np.ndarray, counts: np.ndarray) -> Ties:
     is_full = counts[[0, -1]] - np.sqrt(counts[[0, -1]]) > counts[[1, -2]]
     is_full &= _has_valley(counts) and len(levels) >= _FEWEST_LEVELS_TO_CONTINUE
     piles = np.union1d(levels[[0, -1]][is_full], values[is_apart & ~is_far])
-    return Ties(step, piles, values[is_far], False)
+    is_dipped = bool(is_hole.any() and not is_apart.any()) or _has_valley(counts)
+    return Ties(step, piles, values[is_far], False, is_dipped and len(levels) <= _MOST_CATEGORIES)
 
 
 def _may_be_codes(counts: np.ndarray, stretch: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from stabilize.metrics.ties.latent import Latent
 # Of a column's standard deviation. The columns of a one-hot code are never on together, which
 # no normal population can mimic.
 _BLUR_OF_DUMMIES = 1.0
+_LEAST_ECHO = 0.3  # a correlation
 
 
 def redraw_ties(X: np.ndarray, n_versions: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
@@ -24,6 +25,7 @@ def redraw_ties(X: np.ndarray, n_versions: int, rng: np.random.Generator) -> Ite
     ties |= _without_shared_codes(X, ties)
     for j, found in ties.items():
         X[np.isin(X[:, j], found.fillers), j] = np.nan
+    ties |= _as_categories(X, ties)
     # The rows of a pile, and those without a value, are put in order by their other columns.
     is_incomplete = np.isnan(X).any(axis=0)
     uncertain = [j for j, found in ties.items() if len(found.piles) or is_incomplete[j]]
@@ -59,6 +61,19 @@ def _without_shared_codes(X: np.ndarray, ties: dict[int, Ties]) -> dict[int, Tie
         j: ties[j]._replace(fillers=np.append(ties[j].fillers, pile))
         for (j, pile), rows in rows_of.items()
         if n_columns[rows] > 1
+    }
+
+
+def _as_categories(X: np.ndarray, ties: dict[int, Ties]) -> dict[int, Ties]:
+    """A valley in a short scale that no other column echoes may be just a rare category."""
+    if not (doubted := [j for j, found in ties.items() if found.may_be_categories]):
+        return {}
+    centred = np.nan_to_num(X - np.nanmean(X, axis=0))
+    centred /= np.linalg.norm(centred, axis=0).clip(1e-300)
+    return {
+        j: ties[j]._replace(piles=np.unique(X[~np.isnan(X[:, j]), j]), is_ordinal=True)
+        for j in doubted
+        if np.count_nonzero(np.abs(centred[:, j] @ centred) >= _LEAST_ECHO) == 1 < X.shape[1]
     }
 
 
