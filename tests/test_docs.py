@@ -135,7 +135,7 @@ def cells_claims():
     before, after = stabilize.load("before").clusters, stabilize.load("after").clusters
     assert before.index[before["confirmed"]].tolist() == ["4", "7", "8"]
     assert after.index.tolist() == ["0+3+9", "1+5", "2+6", "4", "7", "8", "10"]
-    assert after["confirmed"].iloc[:5].all()
+    assert after["confirmed"].iloc[1:5].all() and after.loc["0+3+9", "reproducible"]
     assert not after.loc["10", "confirmed"]
     cells = anndata.read_h5ad("final.h5ad").obs
     assert cells["stabilize_cluster"][cells["bulk_labels"] == "CD34+"].tolist() == ["10"] * 13
