@@ -51,7 +51,7 @@ def patients(n_rows, seed):
 
 def wide(n_rows):
     """For a tree, whose cost is quadratic."""
-    rng, n_leaves = np.random.default_rng(0), min(n_rows // 4, 2000)
+    rng, n_leaves = np.random.default_rng(0), min(n_rows // 4, 500)
     values = rng.normal(size=(6, 300))[rng.integers(6, size=n_leaves)]
     return pd.DataFrame(values + rng.normal(size=values.shape)).add_prefix("g")
 

@@ -1,10 +1,13 @@
 """What the repeated values of one column stand for."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 from scipy.special import ndtri
+
+from stabilize.compiled import read_only
 
 FEWEST_REPEATS = 3
 # A scale has few values that hold nearly all of the rows: ratings, small counts, yes and no.
@@ -101,9 +104,10 @@ def _larger_beside(values: np.ndarray) -> np.ndarray:
     return np.maximum(padded[:-2], padded[2:])
 
 
+@lru_cache(maxsize=1)
 def normal_scores(n_rows: int) -> np.ndarray:
     """What so many sorted draws from a standard normal distribution are like."""
-    return ndtri((np.arange(n_rows) + 0.5) / n_rows)
+    return read_only(ndtri((np.arange(n_rows) + 0.5) / n_rows))
 
 
 def spread_out(ordered: np.ndarray, ties: Ties, rng: np.random.Generator) -> np.ndarray:

@@ -6,7 +6,8 @@ from scipy.stats import rankdata
 
 # With more columns, no few of them make a cluster, and ties are broken independently.
 MOST_COLUMNS = 100
-_SWEEPS = 30
+# Before the first draw that counts. The more columns there are, the less each one's order matters.
+_SWEEPS, _DRAWS_OF_COLUMNS = 30, 750
 _EDGE = 1e-12
 
 
@@ -24,7 +25,8 @@ class Latent:
         upto = np.nan_to_num(rankdata(columns, "max", axis=1, nan_policy="omit") / n_known, nan=1)
         self._low, self._high = ndtri(below), ndtri(upto)
         self._scores = self._between(below, upto)
-        for _ in range(_SWEEPS if len(columns) <= MOST_COLUMNS else 0):
+        n_sweeps = min(_SWEEPS, _DRAWS_OF_COLUMNS // len(columns))
+        for _ in range(n_sweeps if len(columns) <= MOST_COLUMNS else 0):
             self.draw()
 
     def draw(self) -> np.ndarray:
