@@ -159,7 +159,7 @@ def _nearest_rows(X: Matrix, new: Matrix, count: int, distance: Distance) -> np.
     has_few_columns = X.shape[1] <= 4  # trees pay off only then, or on many rows
     n_rows = min(X.shape[0], new.shape[0])
     # On wide tables, scikit-learn's matrix products keep up with our exact search.
-    is_large = n_rows > (MOST_ROWS_FOR_EXACT_SEARCH if X.shape[1] > 100 else 1000)
+    is_large = n_rows > MOST_ROWS_FOR_EXACT_SEARCH or (n_rows > 1000 and X.shape[1] <= 100)
     if is_large and distance.metric in FAST_METRICS and not (has_few_columns or is_sparse(X)):
         return nearest_to_new_rows(X, new, count, str(distance.metric))
     options = dict(distance.options)

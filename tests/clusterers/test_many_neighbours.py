@@ -71,3 +71,15 @@ def test_reruns_share_one_search_and_agree_with_the_estimator(assess, cells, sea
     np.testing.assert_array_equal(fast.labels, slow.labels)
     for runs in zip(fast.runs["bootstrap"].labels, slow.runs["bootstrap"].labels, strict=True):
         assert adjusted_rand_score(*runs) > 0.99
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_the_rows_that_assign_a_new_one_are_its_nearest(metric):
+    from scipy.spatial.distance import cdist
+
+    from stabilize.clusterers.parameters import distance_of
+    from stabilize.clusterers.space import _nearest_rows
+
+    X, new = np.random.default_rng(0).normal(size=(2, 1100, 7))
+    found = _nearest_rows(X, new, 5, distance_of(stabilize.Leiden(metric=metric)))
+    np.testing.assert_array_equal(found, cdist(new, X, metric).argsort(axis=1)[:, :5])
