@@ -9,6 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 import stabilize
 from stabilize.clusterers import neighbour_cells, neighbour_graph, space
 from stabilize.clusterers.neighbour_graph import find_neighbours, nearest_to_new_rows
+from stabilize.clusterers.parameters import distance_of
 
 
 @pytest.fixture(autouse=True)
@@ -74,12 +75,8 @@ def test_reruns_share_one_search_and_agree_with_the_estimator(assess, cells, sea
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
-def test_the_rows_that_assign_a_new_one_are_its_nearest(metric):
-    from scipy.spatial.distance import cdist
-
-    from stabilize.clusterers.parameters import distance_of
-    from stabilize.clusterers.space import _nearest_rows
-
+def test_the_rows_that_assign_a_new_one_are_its_nearest(metric, monkeypatch):
+    monkeypatch.undo()  # below the real limit, the search is exact
     X, new = np.random.default_rng(0).normal(size=(2, 1100, 7))
-    found = _nearest_rows(X, new, 5, distance_of(stabilize.Leiden(metric=metric)))
+    found = space._nearest_rows(X, new, 5, distance_of(stabilize.Leiden(metric=metric)))
     np.testing.assert_array_equal(found, cdist(new, X, metric).argsort(axis=1)[:, :5])
