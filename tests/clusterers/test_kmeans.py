@@ -116,9 +116,27 @@ def test_one_cluster_and_one_cluster_per_row(n_rows, init):
     np.testing.assert_allclose(singles.centers[singles.labels], X)
 
 
-@pytest.mark.parametrize(("scale", "offset"), [(1, 1e8), (1e-12, 0), (1e12, 0)])
+@pytest.mark.parametrize(
+    ("scale", "offset"), [(1, 1e8), (1e-12, 0), (1e12, 0), (1e-30, 0), (1e40, 0)]
+)
 def test_position_and_scale_do_not_matter(scale, offset):
     assert_same_fits(blobs() * scale + offset, [spec(3), spec(7)])
+
+
+@pytest.mark.parametrize("n_rows", [400, 30_000])
+def test_rows_that_float32_cannot_place_are_placed_exactly(n_rows):
+    # Two far groups, in which float32 has only a digit or two for the clusters.
+    X = blobs(n_rows, 11)
+    X[::2] += 1e6
+    specs = [spec(6, init="random", n_init=4, tol=0, max_iter=m) for m in (1, 5)]
+    for fit in fit_kmeans(X, specs, 0):
+        squares = ((X[:, None] - fit.centers) ** 2).sum(axis=2)
+        np.testing.assert_array_equal(fit.labels, squares.argmin(axis=1))
+        assert fit.inertia == pytest.approx(squares.min(axis=1).sum(), rel=1e-9)
+
+
+def test_large_tables_match_although_no_distances_are_kept():
+    assert_same_fits(blobs(12_000, 9), [spec(7, n_init=10)])
 
 
 def test_rows_of_any_layout_are_gathered_without_compiling_again():

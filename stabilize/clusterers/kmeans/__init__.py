@@ -33,7 +33,7 @@ def fit_kmeans(
     """
     if not specs:
         return []
-    rows = np.arange(len(X)) if rows is None else np.ascontiguousarray(rows, np.intp)
+    rows = np.arange(len(X)) if rows is None else rows
     if len(rows) < (most_clusters := max(spec.n_clusters for spec in specs)):
         raise ValueError(f"n_samples={len(rows)} should be >= n_clusters={most_clusters}.")
     data = tile_rows(X, rows)
@@ -57,8 +57,7 @@ def _fit_from(data: TiledRows, specs: Sequence[KMeansSpec], seeds: np.ndarray) -
     centers = np.zeros((len(specs), most_clusters, tiles.shape[1]), tiles.dtype)
     inertias = np.empty(len(specs))
     fit_all(
-        tiles,
-        data.n_rows,
+        data,
         np.array([(spec.n_clusters, spec.n_init, spec.max_iter) for spec in specs], np.intp),
         np.array([spec.tol * data.variance for spec in specs]),
         seeds,
@@ -67,7 +66,6 @@ def _fit_from(data: TiledRows, specs: Sequence[KMeansSpec], seeds: np.ndarray) -
         centers,
         inertias,
     )
-    centers += data.mean
     return [
         KMeansFit(labels[position], centers[position, : spec.n_clusters], float(inertias[position]))
         for position, spec in enumerate(specs)

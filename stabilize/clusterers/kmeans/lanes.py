@@ -23,6 +23,8 @@ from numba.extending import intrinsic, models, register_model
 _CHOSEN_FEATURES = getattr(config, "CPU_FEATURES", None)
 _FEATURES = get_host_cpu_features() if _CHOSEN_FEATURES is None else _CHOSEN_FEATURES
 LANES = 32 if "+avx512f" in _FEATURES else 8
+# For work along one row, which is often short. The same everywhere, and so is the rounding.
+FEW = 8
 
 Given: TypeAlias = tuple[ir.Value, ...]
 Code: TypeAlias = Callable[[BaseContext, ir.IRBuilder, Signature, Given], ir.Value | None]
@@ -30,18 +32,18 @@ Definition: TypeAlias = tuple[Signature, Code]
 
 
 class Lanes(types.Type):
-    """The numba type of `LANES` values of one dtype."""
+    """The numba type of so many values of one dtype."""
 
-    def __init__(self, dtype: Type) -> None:
-        self.dtype = dtype
-        super().__init__(name=f"Lanes({dtype})")
+    def __init__(self, dtype: Type, count: int = LANES) -> None:
+        self.dtype, self.count = dtype, count
+        super().__init__(name=f"Lanes({dtype}, {count})")
 
 
 @register_model(Lanes)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: DataModelManager, lanes: Lanes) -> None:
         element = manager.lookup(lanes.dtype).get_value_type()
-        super().__init__(manager, lanes, ir.VectorType(element, LANES))
+        super().__init__(manager, lanes, ir.VectorType(element, lanes.count))
 
 
 def _operation(define: Callable[..., Definition]) -> Callable[..., Any]:
@@ -55,7 +57,7 @@ def _code(build: Callable[..., ir.Value]) -> Code:
 
 
 def _address(
-    context: BaseContext, builder: ir.IRBuilder, call: Signature, given: Given
+    context: BaseContext, builder: ir.IRBuilder, call: Signature, given: Given, count: int = LANES
 ) -> ir.Value:
     """Point at the lanes that start at `array[index]`, the first two arguments."""
     array_type, index_type = call.args[:2]
@@ -65,7 +67,21 @@ def _address(
         for value, kind in zip(cgutils.unpack_tuple(builder, given[1]), index_type, strict=True)
     ]
     first = cgutils.get_item_pointer(context, builder, array_type, array, index)
-    return builder.bitcast(first, context.get_value_type(Lanes(array_type.dtype)).as_pointer())
+    return builder.bitcast(
+        first, context.get_value_type(Lanes(array_type.dtype, count)).as_pointer()
+    )
+
+
+def _call(builder: ir.IRBuilder, name: str, result: ir.Type, *arguments: ir.Value) -> ir.Value:
+    """Call one of LLVM's own functions."""
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
+
+
+def _repeated(builder: ir.IRBuilder, value: ir.Value, count: int = LANES) -> ir.Value:
+    blank = ir.VectorType(value.type, count)(ir.Undefined)
+    first = builder.insert_element(blank, value, cgutils.int32_t(0))
+    return builder.shuffle_vector(first, blank, ir.VectorType(cgutils.int32_t, count)(None))
 
 
 def _as_bits(builder: ir.IRBuilder, mask: ir.Value) -> ir.Value:
@@ -81,25 +97,50 @@ def load(_: object, array: types.Array, index: Type) -> Definition:
 
 
 @_operation
-def store(_: object, array: types.Array, index: Type, values: Lanes) -> Definition:
-    """The reverse of `load`."""
+def load_few(_: object, array: types.Array, index: Type, count: Type) -> Definition:
+    """`FEW` float64 lanes: `count` values from `index` on, and then zeros."""
+
+    def build(context: BaseContext, builder: ir.IRBuilder, call: Signature, given: Given) -> Any:
+        address, one = _address(context, builder, call, given, FEW), cgutils.intp_t(1)
+        stored = context.get_value_type(Lanes(array.dtype, FEW))
+        bits = builder.trunc(builder.sub(builder.shl(one, given[2]), one), ir.IntType(FEW))
+        mask = builder.bitcast(bits, ir.VectorType(cgutils.bool_t, FEW))
+        name = f"llvm.masked.load.v{FEW}f{array.dtype.bitwidth}.p0"
+        values = _call(builder, name, stored, address, cgutils.int32_t(1), mask, stored(None))
+        return builder.fpext(values, context.get_value_type(call.return_type))
+
+    return Lanes(types.float64, FEW)(array, index, types.intp), build
+
+
+@_operation
+def fetch(_: object, array: types.Array, index: Type) -> Definition:
+    """Start to bring the cache line at `index` from memory. Any address is harmless."""
 
     def build(context: BaseContext, builder: ir.IRBuilder, call: Signature, given: Given) -> None:
-        builder.store(given[2], _address(context, builder, call, given), align=1)
+        address = builder.bitcast(_address(context, builder, call, given), cgutils.voidptr_t)
+        to_read, to_keep, as_data = map(cgutils.int32_t, (0, 3, 1))
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, to_read, to_keep, as_data)
 
-    return types.void(array, index, Lanes(array.dtype)), build
+    return types.void(array, index), build
+
+
+@_operation
+def store(_: object, array: types.Array, index: Type, values: Lanes) -> Definition:
+    """The reverse of `load`, where the array may be the less precise."""
+
+    def build(context: BaseContext, builder: ir.IRBuilder, call: Signature, given: Given) -> None:
+        rounded = builder.fptrunc(
+            given[2], context.get_value_type(Lanes(array.dtype, values.count))
+        )
+        builder.store(rounded, _address(context, builder, call, given, values.count), align=1)
+
+    return types.void(array, index, values), build
 
 
 @_operation
 def spread(_: object, value: Type) -> Definition:
     """One value in every lane."""
-
-    def build(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
-        blank = ir.VectorType(value.type, LANES)(ir.Undefined)
-        first = builder.insert_element(blank, value, cgutils.int32_t(0))
-        return builder.shuffle_vector(first, blank, ir.VectorType(cgutils.int32_t, LANES)(None))
-
-    return Lanes(value)(value), _code(build)
+    return Lanes(value)(value), _code(_repeated)
 
 
 @_operation
@@ -171,6 +212,13 @@ def multiply(_: object, left: Lanes, right: Lanes) -> Definition:
 
 
 @_operation
+def times(_: object, values: Lanes, factor: Type) -> Definition:
+    """`values * factor`, for one number."""
+    code = _code(lambda b, x, factor: b.fmul(x, _repeated(b, factor, values.count)))
+    return values(values, values.dtype), code
+
+
+@_operation
 def divide(_: object, left: Lanes, right: Lanes) -> Definition:
     """`left / right`."""
     return left(left, left), _code(lambda b, x, y: b.fdiv(x, y))
@@ -221,13 +269,6 @@ def exponential(_: object, values: Lanes) -> Definition:
 
 @_operation
 def square_root(_: object, values: Lanes) -> Definition:
-    """`np.sqrt` of float64 values."""
-
-    def build(builder: ir.IRBuilder, values: ir.Value) -> ir.Value:
-        signature = ir.FunctionType(values.type, [values.type])
-        name = f"llvm.sqrt.v{LANES}f64"
-        return builder.call(
-            cgutils.get_or_insert_function(builder.module, signature, name), [values]
-        )
-
-    return values(values), _code(build)
+    """`np.sqrt`."""
+    name = f"llvm.sqrt.v{values.count}f{values.dtype.bitwidth}"
+    return values(values), _code(lambda b, x: _call(b, name, x.type, x))

@@ -10,6 +10,7 @@ import numpy as np
 from stabilize.clusterers.kmeans.batch import MOST_STARTS, SMALL_ARRAY
 from stabilize.clusterers.kmeans.lanes import (
     LANES,
+    Lanes,
     add,
     load,
     only_lanes,
@@ -19,9 +20,16 @@ from stabilize.clusterers.kmeans.lanes import (
     where_less,
 )
 from stabilize.clusterers.kmeans.spec import KMeansSpec
-from stabilize.clusterers.kmeans.tiles import BLOCK, aligned_zeros, copy_row, measure_tile
+from stabilize.clusterers.kmeans.tiles import (
+    BLOCK,
+    aligned_empty,
+    copy_row,
+    fetch_tile,
+    measure_tile,
+)
 from stabilize.compiled import inner_kernel, kernel
 
+_MOST_ROWS_FOR_ALL_DISTANCES = 1500
 _thread = threading.local()
 
 
@@ -41,13 +49,17 @@ def choose_seeds(
             greedy.append((position, k, n_init, 2 + int(math.log(k))))
     if greedy:
         most_trials = max(n_trials for *_, n_trials in greedy)
+        n_tried = sum(n_init * (k - 1) * n_trials for _, k, n_init, n_trials in greedy)
+        # A sweep tries most rows of a small table several times.
+        measures_all = n_rows <= min(n_tried, _MOST_ROWS_FOR_ALL_DISTANCES)
         _seed_greedily(
             tiles,
             n_rows,
             np.array(greedy, np.intp),
             _restart_stream(seed).random_sample(most_starts * most_clusters * most_trials),
             seeds,
-            _allocate(tiles, most_starts, most_trials),
+            _allocate(tiles, most_starts, most_trials, n_rows if measures_all else 0),
+            measures_all,
         )
     return seeds
 
@@ -56,28 +68,24 @@ class _Trials(NamedTuple):
     """Working space for starts that share each pass. Trial `t` of start `s` is `s * n + t`."""
 
     rows: np.ndarray
-    points: np.ndarray
+    points: np.ndarray  # each trial's row, or all rows
     in_order: np.ndarray
-    distances: np.ndarray  # from one tile to each point
-    potentials: np.ndarray  # by trial and lane
-    outcomes: np.ndarray  # by tile and trial: what `closest` would become
+    distances: np.ndarray  # by point, tile and lane
     closest: np.ndarray  # by start: each row's squared distance to the closest centre so far
     running: np.ndarray  # by start: their total up to each tile, and then the potential
 
 
-def _allocate(tiles: np.ndarray, n_init: int, n_trials: int) -> _Trials:
+def _allocate(tiles: np.ndarray, n_init: int, n_trials: int, fewest_points: int) -> _Trials:
     n_tiles, n_features, _ = tiles.shape
     affordable = max(tiles.size // 4, SMALL_ARRAY) // (n_trials * n_tiles * LANES)
     n_starts = max(1, min(n_init, MOST_STARTS, affordable))
-    n_points = n_starts * n_trials
+    n_points = -(-max(n_starts * n_trials, fewest_points) // BLOCK) * BLOCK
     return _Trials(
-        rows=np.empty(n_points, np.intp),
-        points=np.zeros((n_points + BLOCK, n_features), tiles.dtype),
-        in_order=np.arange(n_points + BLOCK, dtype=np.uint32),
-        distances=aligned_zeros((n_points + BLOCK, LANES), tiles.dtype),
-        potentials=aligned_zeros((n_points, LANES), float),
-        outcomes=np.empty((n_tiles, n_points, LANES), tiles.dtype),
-        closest=np.empty((n_starts, n_tiles * LANES), tiles.dtype),
+        rows=np.empty(n_starts * n_trials, np.intp),
+        points=np.zeros((n_points, n_features), tiles.dtype),
+        in_order=np.arange(n_points, dtype=np.uint32),
+        distances=aligned_empty((n_points, n_tiles, LANES), tiles.dtype),
+        closest=aligned_empty((n_starts, n_tiles * LANES), tiles.dtype),
         running=np.zeros((n_starts, n_tiles + 1)),
     )
 
@@ -111,95 +119,105 @@ def _seed_greedily(
     uniforms: np.ndarray,
     seeds: np.ndarray,
     trials: _Trials,
+    measures_all: bool,
 ) -> None:
     """Greedy k-means++ for each line of `plan`.
 
     Each step draws a few candidates, in proportion to their squared distance from the closest
     centre so far, and keeps the one that leaves the least potential: the sum of those distances.
     """
+    is_measured = False
     for line in range(len(plan)):
         position, k, n_init, n_trials = plan[line, 0], plan[line, 1], plan[line, 2], plan[line, 3]
         for first in range(0, n_init, len(trials.closest)):
             n_starts = min(len(trials.closest), n_init - first)
             for cluster in range(k):
                 n_each = n_trials if cluster else 1
-                for trial in range(n_starts * n_each):
-                    start = trial // n_each
-                    used = (first + start) * (1 + (k - 1) * n_trials)
-                    if cluster:
-                        used += 1 + (cluster - 1) * n_trials + trial % n_each
-                        row = _first_reaching(trials, start, n_rows, uniforms[used])
-                    else:
-                        row = int(uniforms[used] * n_rows)
-                    trials.rows[trial] = row
-                    copy_row(tiles, row, trials.points, trial)
-                    store(trials.potentials, (trial, 0), spread(0.0))
-                _try_candidates(tiles, n_rows, trials, n_starts, n_each, cluster == 0)
                 for start in range(n_starts):
-                    best = _adopt_best(trials, start, n_each, cluster < k - 1)
+                    used = (first + start) * (1 + (k - 1) * n_trials)
+                    if cluster == 0:
+                        trials.rows[start] = int(uniforms[used] * n_rows)
+                        _begin(trials, start, n_rows)
+                        continue
+                    used += 1 + (cluster - 1) * n_trials
+                    for trial in range(n_each):
+                        row = _first_reaching(trials, start, n_rows, uniforms[used + trial])
+                        trials.rows[start * n_each + trial] = row
+                if not is_measured:
+                    _measure(
+                        tiles, trials, n_rows if measures_all else n_starts * n_each, measures_all
+                    )
+                    is_measured = measures_all
+                for start in range(n_starts):
+                    best = _adopt_best(trials, start, n_each, measures_all, cluster < k - 1)
                     seeds[position, first + start, cluster] = trials.rows[best]
+
+
+@inner_kernel()
+def _begin(trials: _Trials, start: int, n_rows: int) -> None:
+    """No centre is near yet. The padding never counts."""
+    for top in range(0, trials.closest.shape[1], LANES):
+        real = (1 << min(LANES, n_rows - top)) - 1
+        far = spread(trials.closest.dtype.type(np.inf))
+        store(trials.closest, (start, top), only_lanes(real, far))
 
 
 @inner_kernel()
 def _first_reaching(trials: _Trials, start: int, n_rows: int, share: float) -> int:
     """The first row whose running total reaches a share of the potential, or else the last."""
-    n_tiles = trials.running.shape[1] - 1
-    target, low, high = share * trials.running[start, n_tiles], 0, n_tiles - 1
-    while low < high:
-        middle = (low + high + 1) >> 1
-        if trials.running[start, middle] < target:
-            low = middle
-        else:
-            high = middle - 1
-    total = trials.closest.dtype.type(trials.running[start, low])
-    for row in range(low * LANES, n_rows):
-        total += trials.closest[start, row]
+    running, closest = trials.running[start], trials.closest[start]
+    target, tile, n_left = share * running[len(running) - 1], 0, len(running) - 1
+    while n_left > 1:  # without a branch that the processor would guess wrong
+        half = n_left >> 1
+        tile, n_left = tile + half * (running[np.uintp(tile + half)] < target), n_left - half
+    total = closest.dtype.type(running[tile])
+    for row in range(tile * LANES, n_rows):
+        total += closest[np.uintp(row)]
         if total >= target:
             return row
     return n_rows - 1
 
 
 @inner_kernel()
-def _try_candidates(
-    tiles: np.ndarray, n_rows: int, trials: _Trials, n_starts: int, n_each: int, is_first: bool
-) -> None:
-    """Write each trial's outcome, and add it to its potential."""
+def _measure(tiles: np.ndarray, trials: _Trials, count: int, measures_all: bool) -> None:
+    """Write the distances from all rows to each other, or else to the trials' rows."""
+    for point in range(count):
+        copy_row(tiles, point if measures_all else trials.rows[point], trials.points, point)
     for tile in range(len(tiles)):
-        count, top = n_starts * n_each, tile * LANES
-        measure_tile(tiles, tile, trials.points, trials.in_order, count, trials.distances)
-        for start in range(n_starts):
-            before = load(trials.closest, (start, top))
-            if is_first:
-                real = (1 << min(LANES, n_rows - top)) - 1
-                before = only_lanes(real, spread(tiles.dtype.type(np.inf)))
-            for trial in range(start * n_each, start * n_each + n_each):
-                distance = load(trials.distances, (trial, 0))
-                after = where_less(distance, before, distance, before)
-                store(trials.outcomes, (tile, trial, 0), after)
-                store(
-                    trials.potentials, (trial, 0), add(load(trials.potentials, (trial, 0)), after)
-                )
+        fetch_tile(tiles, tile + 1)
+        measure_tile(tiles, tile, trials.points, trials.in_order, count, trials.distances[:, tile])
 
 
 @inner_kernel()
-def _adopt_best(trials: _Trials, start: int, n_each: int, goes_on: bool) -> int:
+def _outcome(trials: _Trials, start: int, point: int, tile: int) -> Lanes:
+    """What a tile of `closest` becomes if the start takes the point as a centre."""
+    before = load(trials.closest, (np.uintp(start), np.uintp(tile * LANES)))
+    distance = load(trials.distances, (np.uintp(point), np.uintp(tile), 0))
+    return where_less(distance, before, distance, before)
+
+
+@inner_kernel()
+def _adopt_best(trials: _Trials, start: int, n_each: int, measures_all: bool, goes_on: bool) -> int:
     """Return a start's trial with the least potential, and take its distances as the closest."""
-    best, least = start * n_each, np.inf
+    best, least, n_tiles = start * n_each, np.inf, trials.distances.shape[1]
     for trial in range(start * n_each, start * n_each + n_each):
-        potential = 0.0
-        for lane in range(LANES):
-            potential += trials.potentials[trial, lane]
+        point = trials.rows[trial] if measures_all else trial
+        by_lane = spread(0.0)
+        for tile in range(n_tiles):
+            by_lane = add(by_lane, _outcome(trials, start, point, tile))
+        potential = sum_lanes(by_lane)
         if potential < least:
             best, least = trial, potential
-    total, n_tiles = trials.closest.dtype.type(0), trials.running.shape[1] - 1
+    point = trials.rows[best] if measures_all else best
+    total = trials.closest.dtype.type(0)
     for tile in range(n_tiles if goes_on else 0):
         trials.running[start, tile] = total
-        outcome = load(trials.outcomes, (tile, best, 0))
+        outcome = _outcome(trials, start, point, tile)
         store(trials.closest, (start, tile * LANES), outcome)
         if trials.closest.itemsize == 8:
             total += sum_lanes(outcome)
         else:  # row by row, since in float32 the rounding decides which one is drawn
-            for lane in range(LANES):
-                total += trials.outcomes[tile, best, lane]
+            for row in range(tile * LANES, tile * LANES + LANES):
+                total += trials.closest[start, row]
     trials.running[start, n_tiles] = least
     return best

@@ -10,63 +10,98 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stabilize.clusterers.kmeans.lanes import LANES, load, multiply_add, spread, store, subtract
-from stabilize.compiled import inner_kernel, kernel
+from stabilize.clusterers.kmeans.lanes import (
+    LANES,
+    fetch,
+    load,
+    multiply_add,
+    spread,
+    store,
+    subtract,
+)
+from stabilize.compiled import inner_kernel, kernel, read_only
 
 # Points measured in one sweep over a tile: as many as keep their running sums in registers.
 BLOCK = 4
 _CACHE_LINE = 64
+_BYTES_FETCHED = 8192  # from there on, the processor sees the pattern by itself
 
 
 class TiledRows(NamedTuple):
-    """Centred rows, with the mean taken from them and their mean variance over features."""
+    """Some rows of `X`, less their `mean`."""
 
     tiles: np.ndarray
-    n_rows: int
+    X: np.ndarray
+    rows: np.ndarray
     mean: np.ndarray
-    variance: float
+    variance: float  # the mean over features
+    reach: float  # the length of the longest of them
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.rows)
 
 
 def tile_rows(X: np.ndarray, rows: np.ndarray, centre: bool = True) -> TiledRows:
     """Gather `X[rows]` in a single copy. Without `centre`, the mean is taken to be zero."""
-    tiles = aligned_zeros((-(-len(rows) // LANES), X.shape[1], LANES), X.dtype)
+    X = read_only(np.ascontiguousarray(X))
+    rows = read_only(np.ascontiguousarray(rows, np.intp).view(np.uintp))
+    tiles = aligned_empty((-(-len(rows) // LANES), X.shape[1], LANES), X.dtype)
+    tiles[-1:] = 0
     mean = np.zeros(X.shape[1])
-    variance = _fill_tiles(X, rows, centre, tiles, mean)
-    return TiledRows(tiles, len(rows), mean, variance)
+    return TiledRows(tiles, X, rows, mean, *_fill_tiles(X, rows, centre, tiles, mean))
+
+
+def aligned_empty(shape: tuple[int, ...], dtype: np.dtype | type) -> np.ndarray:
+    """Starts on a cache line, since lanes that straddle two load at half the speed."""
+    memory = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + _CACHE_LINE, np.uint8)
+    address = ctypes.addressof(ctypes.c_char.from_buffer(memory.data))
+    return np.ndarray(shape, dtype, memory, -address % _CACHE_LINE)
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype | type) -> np.ndarray:
-    """Zeros that start on a cache line, since lanes that straddle two load at half the speed."""
-    n_bytes = math.prod(shape) * np.dtype(dtype).itemsize
-    memory = np.zeros(n_bytes + _CACHE_LINE, np.uint8)
-    return np.ndarray(
-        shape,
-        dtype,
-        memory,
-        -ctypes.addressof(ctypes.c_char.from_buffer(memory.data)) % _CACHE_LINE,
-    )
+    """The same, filled with zeros."""
+    zeros = aligned_empty(shape, dtype)
+    zeros.fill(0)
+    return zeros
 
 
 @kernel(_nrt=False)
 def _fill_tiles(
     X: np.ndarray, rows: np.ndarray, centre: bool, tiles: np.ndarray, mean: np.ndarray
-) -> float:
-    """Write the tiles and the mean; return the variance. The only kernel that sees X's layout."""
+) -> tuple[float, float]:
+    """Write the tiles and the mean; return the variance and the reach."""
     n_rows, n_features = len(rows), X.shape[1]
     for i in range(n_rows if centre else 0):
         for f in range(n_features):
             mean[f] += X[rows[i], f]
     for f in range(n_features):
         mean[f] /= n_rows
-    squares = 0.0
+    squares = longest = 0.0
     for i in range(n_rows):
         row_squares = 0.0
         for f in range(n_features):
             value = X[rows[i], f] - mean[f]
             tiles[i // LANES, f, i % LANES] = value
             row_squares += value * value
-        squares += row_squares
-    return squares / (n_rows * n_features)
+        squares, longest = squares + row_squares, max(longest, row_squares)
+    return squares / (n_rows * n_features), np.sqrt(longest)
+
+
+@inner_kernel()
+def fetch_tile(tiles: np.ndarray, tile: int) -> None:
+    """Have a tile brought from memory while the one before it is measured."""
+    count = min(tiles.shape[1] * LANES, _BYTES_FETCHED // tiles.itemsize)
+    for value in range(0, count, _CACHE_LINE // tiles.itemsize):
+        fetch(tiles, (tile, 0, value))
+
+
+@inner_kernel()
+def fetch_row(data: TiledRows, row: int) -> None:
+    """The same for a row of `X`."""
+    source, step = data.rows[np.uintp(row)], _CACHE_LINE // data.X.itemsize
+    for f in range(0, min(len(data.mean), _BYTES_FETCHED // _CACHE_LINE) + step, step):
+        fetch(data.X, (source, f))
 
 
 @inner_kernel()
@@ -78,15 +113,23 @@ def copy_row(tiles: np.ndarray, row: int, out: np.ndarray, position: int) -> Non
 
 @inner_kernel()
 def measure_tile(
-    tiles: np.ndarray, tile: int, points: np.ndarray, which: np.ndarray, count: int, out: np.ndarray
+    tiles: np.ndarray,
+    tile: int,
+    points: np.ndarray,
+    which: np.ndarray,
+    count: int,
+    out: np.ndarray,
+    by_point: bool = False,
 ) -> None:
     """Write in `out[p]` the squared distances of a tile's rows to `points[which[p]]`, p < count.
 
-    The last block is computed whole, so `which` and `out` need `BLOCK - 1` spare entries.
+    With `by_point`, they go to `out[which[p]]`. The last block is computed whole, so `which`
+    and `out` need `BLOCK - 1` spare entries.
     """
     zero = spread(tiles.dtype.type(0))
     for p in range(0, count, BLOCK):
-        a, b, c, d = which[p], which[p + 1], which[p + 2], which[p + 3]
+        a, b = which[np.uintp(p)], which[np.uintp(p + 1)]
+        c, d = which[np.uintp(p + 2)], which[np.uintp(p + 3)]
         to_a = to_b = to_c = to_d = zero
         for f in range(tiles.shape[1]):
             values = load(tiles, (tile, f, 0))
@@ -98,7 +141,7 @@ def measure_tile(
             to_c = multiply_add(gap, gap, to_c)
             gap = subtract(values, spread(points[d, f]))
             to_d = multiply_add(gap, gap, to_d)
-        store(out, (p, 0), to_a)
-        store(out, (p + 1, 0), to_b)
-        store(out, (p + 2, 0), to_c)
-        store(out, (p + 3, 0), to_d)
+        store(out, (a if by_point else p, 0), to_a)
+        store(out, (b if by_point else p + 1, 0), to_b)
+        store(out, (c if by_point else p + 2, 0), to_c)
+        store(out, (d if by_point else p + 3, 0), to_d)
