@@ -67,8 +67,9 @@ def input_identity(
 def has_own_code(job: Job) -> bool:
     """Whether the runs go through code of the user's, which can depend on anything."""
     parts = [part for c in job.candidates for part in (*c.steps, c.clusterer)]
+    kinds = map(type, job.recipes.perturbations.values())
     return (
         any(candidate.is_opaque for candidate in job.candidates)
         or any(callable(value) for part in parts for value in parameters_of(part).values())
-        or any(type(p).__module__ != Perturbation.__module__ for p in job.perturbations.values())
+        or any(kind.__module__ != Perturbation.__module__ for kind in kinds)
     )

@@ -12,7 +12,7 @@ from stabilize.analysis.inputs import Inputs
 from stabilize.analysis.options import Options
 from stabilize.clusterers.reference import Reference
 from stabilize.draws import Draw, Population, as_positions
-from stabilize.engine.job import SPLITS, Stage, Task
+from stabilize.engine.job import SPLITS, Recipes, Stage, Task
 from stabilize.errors import InputError
 from stabilize.evidence.pairing import NO_DISTANCES
 from stabilize.evidence.stopping import MOST_OTHER_RUNS, RUN_ROUNDS, SPLIT_ROUNDS
@@ -35,6 +35,11 @@ class Plan:
     rounds: dict[Stage, tuple[int, ...]]
     deciding: str | None
     given_splits: list[tuple[np.ndarray, np.ndarray]]
+    population: Population
+
+    @property
+    def recipes(self) -> Recipes:
+        return Recipes(self.population, self.seed, self.perturbations, self.given_splits)
 
     def skipped(self, reference: Reference) -> dict[Stage, str]:
         """What a candidate takes no part in, and why. An idle perturbation would score 1.0."""
@@ -111,7 +116,7 @@ def make_plan(inputs: Inputs, options: Options, seed: int, n_candidates: int) ->
     if isinstance(options.n_splits, str):
         rounds[SPLITS], n_runs[SPLITS] = split_rounds, split_rounds[-1]
     _check_size(2 * n_runs[SPLITS] * n_candidates, 0)
-    return Plan(seed, perturbations, first_draws, n_runs, rounds, deciding, given)
+    return Plan(seed, perturbations, first_draws, n_runs, rounds, deciding, given, population)
 
 
 def _check_size(n_fits: int, n_rows: int) -> None:

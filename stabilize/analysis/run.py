@@ -13,22 +13,24 @@ from stabilize.analysis.assembly import (
     too_many_failures,
 )
 from stabilize.analysis.first_use import compiling_beside
+from stabilize.analysis.head_start import head_start
 from stabilize.analysis.identity import analysis_identity, has_own_code
-from stabilize.analysis.inputs import Data, read_inputs
+from stabilize.analysis.inputs import Data, Inputs, read_inputs
 from stabilize.analysis.look_alikes import check_look_alikes, run_look_alikes
 from stabilize.analysis.options import Options
 from stabilize.analysis.outcome import check_outcome, evaluate_outcomes
-from stabilize.analysis.plan import make_plan
+from stabilize.analysis.plan import Plan, make_plan
 from stabilize.analysis.references import fit_references
 from stabilize.clusterers.acceleration import accelerate
 from stabilize.clusterers.candidate import make_candidate
 from stabilize.clusterers.fingerprint import fingerprint
 from stabilize.clusterers.fitting import Fitter
 from stabilize.clusterers.parameters import Estimator
+from stabilize.clusterers.reference import Reference
 from stabilize.engine.checkpoint import Checkpoint, choose_seed
 from stabilize.engine.collector import Collector
 from stabilize.engine.isolation import isolated
-from stabilize.engine.job import SPLITS, Job, Outcome
+from stabilize.engine.job import SPLITS, Head, Job, Outcome
 from stabilize.engine.workers import Workload, run_tasks
 from stabilize.evidence import questions, stopping
 from stabilize.evidence.recovery import Recovery
@@ -67,17 +69,19 @@ def analyse(estimators: dict[Hashable, Estimator], X: Data, options: Options) ->
 
     is_worth_help = options.n_jobs != 1 and plan.n_runs[SPLITS] > 0
     with isolated(), compiling_beside(is_wanted=is_worth_help) as finish_compiling:
-        references, errors = fit_references(candidates, inputs, options, seed)
-        if not references:
-            return Analysis({}, errors, [])
-        dataset = inputs.dataset.for_workers(any(c.reads_original for c in candidates))
-        fitter = Fitter(dataset, options.scale_counts, groups=inputs.population.groups)
-        fitter, path_notes = accelerate(fitter, references if options.accelerate else [])
-        finish_compiling()
+        with head_start(candidates, inputs.dataset, plan, options) as head:
+            references, errors = fit_references(candidates, inputs, options, seed)
+            if not references:
+                return Analysis({}, errors, [])
+            dataset = inputs.dataset.for_workers(any(c.reads_original for c in candidates))
+            fitter = Fitter(dataset, options.scale_counts, groups=inputs.population.groups)
+            fitter, path_notes = accelerate(fitter, references if options.accelerate else [])
+            finish_compiling()
+            job = _make_job(fitter, references, inputs, plan, head)
         outcomes = evaluate_outcomes(references, inputs, options, seed)
         null = run_look_alikes(references, fitter, inputs, plan, options) if options.n_null else {}
         study = Study(inputs, options, plan, references, fitter, path_notes, null, outcomes)
-        collector = _rerun(study, checkpoint, identity)
+        collector = _rerun(study, job, checkpoint, identity)
 
         for position, reference in enumerate(references):
             if error := too_many_failures(study, collector, position):
@@ -86,20 +90,25 @@ def analyse(estimators: dict[Hashable, Estimator], X: Data, options: Options) ->
         return Analysis(judge_all(study, collector, set(errors), notes), errors, notes)
 
 
-def _rerun(study: Study, checkpoint: Checkpoint | None, identity: dict[str, object]) -> Collector:
-    references, plan, population = study.references, study.plan, study.inputs.population
+def _make_job(
+    fitter: Fitter, references: list[Reference], inputs: Inputs, plan: Plan, head: Head
+) -> Job:
     asked = [question for question in questions() if question.asked_of]
-    job = Job(
-        study.fitter,
-        population,
-        plan.seed,
+    return Job(
+        fitter,
+        plan.recipes,
         [reference.candidate for reference in references],
-        [[question(reference, population) for question in asked] for reference in references],
-        plan.perturbations,
-        plan.given_splits,
-        study.inputs.unlabelled,
+        [[question(each, inputs.population) for question in asked] for each in references],
+        inputs.unlabelled,
+        head,
     )
-    collector = Collector(population.n_rows, plan.n_runs)
+
+
+def _rerun(
+    study: Study, job: Job, checkpoint: Checkpoint | None, identity: dict[str, object]
+) -> Collector:
+    references, plan = study.references, study.plan
+    collector = Collector(study.inputs.population.n_rows, plan.n_runs)
     if checkpoint:
         fitted = [(r.codes, list(plan.skipped(r))) for r in references]
         identity = identity | {"the fit on all rows": fingerprint(fitted)}

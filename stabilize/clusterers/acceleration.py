@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from numbers import Integral
 
 import numpy as np
 import pandas as pd
@@ -10,11 +11,12 @@ import pandas as pd
 from stabilize.clusterers.families import for_draw
 from stabilize.clusterers.families.base import FastDraw, FastPath
 from stabilize.clusterers.fitting import Failure, Fitter, fit_labels, is_dense_and_finite
+from stabilize.clusterers.parameters import with_parameters
 from stabilize.clusterers.reference import Reference
 from stabilize.draws import Draw
 from stabilize.runs import NOISE
 
-_CHECKED_ROWS = 400
+_CHECKED_ROWS, _CHECKED_STARTS = 400, 3
 # One disagreement can be rounding; this many in a row cannot.
 _CHECKS = 3
 
@@ -56,7 +58,7 @@ def _with_path(fitter: Fitter, path: FastPath, members: list[Reference]) -> tupl
         return fitter, ""
     # The most clusters give a change in the estimator the most room to show.
     tested = max(members, key=lambda member: member.candidate.n_clusters)
-    if not _agrees(path, tested, specs[tested.candidate.key][None]):
+    if not _agrees(path, tested, fitter.dataset.n_rows):
         return fitter, "disagreed with the installed estimator"
     shared = {}
     if plain := [member for member in members if not member.candidate.steps]:
@@ -65,8 +67,12 @@ def _with_path(fitter: Fitter, path: FastPath, members: list[Reference]) -> tupl
     return replace(fitter, specs=fitter.specs | specs, shared=fitter.shared | shared), ""
 
 
-def _agrees(path: FastPath, reference: Reference, spec: object) -> bool:
+def _agrees(path: FastPath, reference: Reference, n_rows: int) -> bool:
     candidate, X = reference.candidate, np.asarray(reference.data.matrix)
+    clusterer, n_init = candidate.clusterer, candidate.family.parameters.get("n_init")
+    if isinstance(n_init, Integral) and int(n_init) > _CHECKED_STARTS:
+        clusterer = with_parameters(clusterer, {"n_init": _CHECKED_STARTS})
+    spec = path.spec(clusterer, n_rows)
     n_wanted = max(_CHECKED_ROWS, 5 * candidate.n_clusters)
     for seed in range(_CHECKS):
         rng = np.random.default_rng(seed)
@@ -78,7 +84,7 @@ def _agrees(path: FastPath, reference: Reference, spec: object) -> bool:
             noise = np.triu(rng.random((len(rows), len(rows))), 1)
             sample = X[np.ix_(rows, rows)] * (1 + 1e-3 * (noise + noise.T))
         sample = sample.astype(X.dtype)
-        model = for_draw(candidate.clusterer, Draw(rows, seed=seed), len(X), scale=True)
+        model = for_draw(clusterer, Draw(rows, seed=seed), len(X), scale=True)
         (fast,) = path.fit(FastDraw(sample, None, seed, Fraction(len(rows), len(X))), [spec])
         if _is_same_clustering(fit_labels(model, sample)[0], fast.labels):
             return True

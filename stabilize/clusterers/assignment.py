@@ -43,7 +43,7 @@ def assign_rows(rule: str | Estimator, fit: Fit, space: Space) -> tuple[np.ndarr
         return classifier.predict(own_copy(space.test)), error
     if rule == "predict" and fit.model is not None:
         predicted = call_on_copy(fit.model.predict, space.test_input)
-        if fit.predicts_codes:
+        if fit.names is None and _are_codes(predicted, labels):  # spares pandas, which is slow
             return predicted, error
         codes, names = encode(predicted, from_estimator=True)
         known = pd.RangeIndex(labels.max() + 1) if fit.names is None else fit.names
@@ -52,6 +52,14 @@ def assign_rows(rule: str | Estimator, fit: Fit, space: Space) -> tuple[np.ndarr
     if nearest is not None and rule in ("centroid", "predict"):
         return nearest, error
     return _BY_DISTANCE[rule](labels, space), error
+
+
+def _are_codes(predicted: object, labels: np.ndarray) -> bool:
+    """Whether all are among the clusters that `labels` numbers."""
+    is_whole = isinstance(predicted, np.ndarray) and predicted.dtype.kind == "i"
+    if not (is_whole and predicted.ndim == 1):
+        return False
+    return bool(predicted.min(initial=0) >= 0 and predicted.max(initial=0) <= labels.max())
 
 
 def centres_of(rule: str | Estimator, fit: Fit, space: Space) -> np.ndarray | None:

@@ -2,7 +2,7 @@
 
 import random
 import threading
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -76,20 +76,26 @@ class Fitter:
         return Space(fitted, candidate.distance, self.dataset, test_rows, known)
 
     def fit(
-        self, candidates: Sequence[Candidate], draw: Draw
+        self, candidates: Sequence[Candidate], draw: Draw, made: Mapping[Hashable, Fit] = {}
     ) -> tuple[list[Fit | Failure], dict[str, Prepared]]:
-        """Each candidate's fit, and the prepared data by `Candidate.preparation`."""
+        """Each candidate's fit, and the prepared data by `Candidate.preparation`.
+
+        `made` has what their fast path has found on this draw already, by their keys.
+        """
         n_drawn = self.dataset.n_rows if draw.rows is None else len(draw.rows)
         prepared: dict[str, Prepared] = {}
         batches: dict[tuple[str, FastPath | None], list[int]] = {}
+        fits: dict[int, Fit | Failure] = {}
         for position, candidate in enumerate(candidates):
             if candidate.preparation not in prepared:
                 prepared[candidate.preparation] = self.prepare(candidate, draw)
             # The estimator itself is left to refuse more clusters than there are rows.
             path = self.fast_path(candidate) if candidate.n_clusters <= n_drawn else None
-            batches.setdefault((candidate.preparation, path), []).append(position)
+            if path and candidate.key in made:
+                fits[position] = made[candidate.key]
+            else:
+                batches.setdefault((candidate.preparation, path), []).append(position)
 
-        fits: dict[int, Fit | Failure] = {}
         for (preparation, path), positions in batches.items():
             members = [candidates[position] for position in positions]
             batch = self._fit_batch(path, members, prepared[preparation], n_drawn)

@@ -31,7 +31,7 @@ def search_cells(points: np.ndarray, queries: np.ndarray, angular: bool, found: 
     n_probes = _probes_needed(points, centres, cells, rng)
     rows = np.argsort(cells, kind="stable")
     bounds = np.searchsorted(cells[rows], np.arange(len(centres) + 1))
-    tiles = tile_rows(points, rows, centre=False).tiles
+    tiles = tile_rows(points, rows)
     waiting = np.zeros(QUERIES_PER_PASS + BLOCK, np.uint32)
     squares = aligned_zeros((len(waiting), LANES), points.dtype)
     # Queries that lie together look in the same cells, which then stay in the cache.
@@ -87,7 +87,7 @@ def _squares_to_cells(
     points: np.ndarray, rows: np.ndarray, centres: np.ndarray
 ) -> Iterator[tuple[slice, np.ndarray]]:
     """Blocks of `rows`, with their squared distances to the centres. The next overwrites them."""
-    tiles = tile_rows(centres, np.arange(len(centres)), centre=False).tiles
+    tiles = tile_rows(centres, np.arange(len(centres)))
     which = padded(rows)
     squares = aligned_zeros((_ROWS_PER_BLOCK + BLOCK, LANES), points.dtype)
     table = aligned_zeros((_ROWS_PER_BLOCK, len(tiles) * LANES), points.dtype)

@@ -13,7 +13,7 @@ QUERIES_PER_PASS = 64
 def search_tiles(points: np.ndarray, queries: np.ndarray, angular: bool, found: Neighbours) -> None:
     """Fill each query's list with rows of `points`. `angular` gives half the squared distances."""
     rows = np.arange(len(points))
-    tiles = tile_rows(points, rows, centre=False).tiles
+    tiles = tile_rows(points, rows)
     # In sorted data, each row visited in order would displace the one before it.
     order = np.random.default_rng(0).permutation(len(tiles))
     which = padded(np.arange(len(queries)))

@@ -45,7 +45,7 @@ def nearest_distances(X: np.ndarray, count: int) -> np.ndarray:
     n_rows, n_features = X.shape
     if n_rows > count * 5**n_features:  # a tree can then rule out most rows
         return KDTree(X).query(X, count)[0]
-    tiles = tile_rows(X, np.arange(n_rows), centre=False).tiles
+    tiles = tile_rows(X, np.arange(n_rows))
     tiles[-1, :, n_rows - (len(tiles) - 1) * LANES :] = np.inf
     nearest = np.empty((n_rows, count))
     squares = aligned_zeros((_ROWS_PER_PASS, len(tiles) * LANES), float)
@@ -67,7 +67,7 @@ def spanning_tree(X: np.ndarray, core: np.ndarray) -> SpanningTree:
     n_rows = len(X)
     rows = np.arange(n_rows)
     carried = np.column_stack([X, core, np.full(n_rows, np.inf), np.zeros(n_rows), rows])
-    tiles = tile_rows(carried, rows, centre=False).tiles
+    tiles = tile_rows(carried, rows)
     tiles[-1, X.shape[1] :, n_rows - (len(tiles) - 1) * LANES :] = np.inf
     tree = SpanningTree(np.empty(n_rows - 1, int), np.empty(n_rows - 1, int), np.empty(n_rows - 1))
     _grow(tiles, X, np.ascontiguousarray(core), *tree)

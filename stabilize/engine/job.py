@@ -1,7 +1,7 @@
 """The work of an analysis, as tasks that any worker can do in any order."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,27 +46,70 @@ class Outcome(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Job:
-    """All that a worker needs. Draws are rebuilt from their seeds, so they are never sent."""
+class Recipes:
+    """Draws are rebuilt from their seeds, so they are never sent to a worker."""
 
-    fitter: Fitter
     population: Population
     random_state: int
-    candidates: list[Candidate]
-    questions: list[list[Question]]  # for each candidate
     perturbations: dict[str, Perturbation]
     given_splits: list[tuple[np.ndarray, np.ndarray]]
+
+    def draws(self, stage: Stage, number: int) -> list[Draw]:
+        """That of a perturbation's run, or the two halves of a split."""
+        if stage != SPLITS:
+            perturbation = self.perturbations[str(stage)]
+            return [plan_draw(perturbation, self.population, self.random_state, number)]
+        rng = generator(self.random_state, "half splits", number)
+        seeds = new_seed(rng), new_seed(rng)
+        halves = self.given_splits[number] if self.given_splits else self.population.halves(rng)
+        return [Draw(rows, seed=seed) for rows, seed in zip(halves, seeds, strict=True)]
+
+
+class Begun(NamedTuple):
+    """A draw, with any fits that were made of it ahead of its task, by the candidates' keys."""
+
+    draw: Draw
+    fits: dict[Hashable, Fit]
+
+
+# By stage and number.
+Head = dict[tuple[Stage, int], list[Begun]]
+
+
+class _Fitted(NamedTuple):
+    draw: Draw
+    fits: list[Fit | Failure]
+    data: dict[str, Prepared]
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that a worker needs."""
+
+    fitter: Fitter
+    recipes: Recipes
+    candidates: list[Candidate]
+    questions: list[list[Question]]  # for each candidate
     unlabelled: np.ndarray  # rows that are clustered, but never scored
+    head: Head = field(default_factory=dict)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Another process gets a copy with each batch, and is quicker to begin anew."""
+        return vars(self) | {"head": {}}
 
     def run(self, task: Task) -> Outcome:
+        candidates = [self.candidates[taker] for taker in task.takers]
         with collected_warnings() as warnings:
-            results = self._run_split(task) if task.stage == SPLITS else self._run_draw(task)
-        return Outcome(task, results, warnings)
+            begun = self.head.pop(task[:2], None) or [
+                Begun(draw, {}) for draw in self.recipes.draws(*task[:2])
+            ]
+            fitted = [_Fitted(own.draw, *self.fitter.fit(candidates, *own)) for own in begun]
+            if task.stage == SPLITS:
+                return Outcome(task, self._score_split(task, *fitted), warnings)
+            return Outcome(task, self._score_draw(task, *fitted), warnings)
 
-    def _run_draw(self, task: Task) -> list[Measured | Failure]:
-        perturbation = self.perturbations[str(task.stage)]
-        draw = plan_draw(perturbation, self.population, self.random_state, task.number)
-        fits, prepared = self.fitter.fit([self.candidates[taker] for taker in task.takers], draw)
+    def _score_draw(self, task: Task, fitted: _Fitted) -> list[Measured | Failure]:
+        draw, fits, prepared = fitted
         shared: dict[Hashable, Any] = {}
         results: list[Measured | Failure] = []
         for taker, fit in zip(task.takers, fits, strict=True):
@@ -74,7 +117,7 @@ class Job:
                 results.append(fit)
                 continue
             labels = np.full(
-                self.population.n_rows, NOT_DRAWN, label_type(int(fit.labels.max()) + 1)
+                self.recipes.population.n_rows, NOT_DRAWN, label_type(int(fit.labels.max()) + 1)
             )
             labels[slice(None) if draw.rows is None else draw.rows] = fit.labels
             trials = []
@@ -87,28 +130,18 @@ class Job:
             results.append(self._measure(taker, trials, labels, fit.fast_path_error))
         return results
 
-    def _run_split(self, task: Task) -> list[Measured | Failure]:
-        rng = generator(self.random_state, "half splits", task.number)
-        seeds = new_seed(rng), new_seed(rng)
-        halves = (
-            self.given_splits[task.number] if self.given_splits else self.population.halves(rng)
-        )
-        candidates = [self.candidates[taker] for taker in task.takers]
-        (first_fits, first_data), (second_fits, second_data) = (
-            self.fitter.fit(candidates, Draw(rows, seed=seed))
-            for rows, seed in zip(halves, seeds, strict=True)
-        )
+    def _score_split(self, task: Task, one: _Fitted, other: _Fitted) -> list[Measured | Failure]:
+        assert one.draw.rows is not None and other.draw.rows is not None
         shared: dict[Hashable, Any] = {}
         results: list[Measured | Failure] = []
-        for taker, first, second in zip(task.takers, first_fits, second_fits, strict=True):
+        for taker, first, second in zip(task.takers, one.fits, other.fits, strict=True):
             if isinstance(first, Failure) or isinstance(second, Failure):
                 results.append(next(fit for fit in (second, first) if isinstance(fit, Failure)))
                 continue
             trials = [
-                self._trial(taker, first, first_data, halves[1], second, shared),
-                self._trial(taker, second, second_data, halves[0], first, shared),
+                self._trial(taker, first, one.data, other.draw.rows, second, shared, task.number),
+                self._trial(taker, second, other.data, one.draw.rows, first, shared, task.number),
             ]
-            trials = [trial._replace(number=task.number) for trial in trials]
             error = first.fast_path_error or second.fast_path_error
             results.append(self._measure(taker, trials, None, error))
         return results
@@ -121,12 +154,13 @@ class Job:
         test_rows: np.ndarray,
         test_fit: Fit | None,
         shared: dict[Hashable, Any],
+        number: int = 0,
     ) -> Trial:
         candidate = self.candidates[taker]
         data = prepared[candidate.preparation]
         if (key := (data, candidate.geometry)) not in shared:
             shared[key] = self.fitter.space(candidate, data, test_rows)
-        return Trial(candidate, fit, shared[key], test_fit, shared)
+        return Trial(candidate, fit, shared[key], test_fit, shared, number)
 
     def _measure(
         self, taker: int, trials: Sequence[Trial], labels: np.ndarray | None, error: str | None

@@ -9,6 +9,7 @@ from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
+from multiprocessing.pool import ThreadPool
 from pickle import PicklingError
 from typing import Protocol, TypeVar
 
@@ -112,6 +113,10 @@ def _finished_batches(
         workload = replace(workload, seconds=time.perf_counter() - start)
         yield outcomes
         n_workers = n_workers if workload.seconds * len(tasks) >= _cost_of_processes() else 1
+    if n_workers > 1 and prefer == "threads" and not _has_chosen_backend():
+        with ThreadPool(n_workers) as pool:  # joblib would look for results only every 10 ms
+            yield from pool.imap_unordered(run, _batches(tasks, workload, n_workers))
+        return
     if n_workers > 1:
         backend, has_begun = get_active_backend(prefer=prefer)[0], False
         parallel = joblib.Parallel(

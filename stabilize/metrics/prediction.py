@@ -3,7 +3,7 @@
 import numpy as np
 
 from stabilize.compiled import brief_kernel
-from stabilize.metrics.contingency import Chains, CrossTable, empty_cells, empty_chains, fill_cells
+from stabilize.metrics.contingency import Chains, CrossTable, fill_cells
 from stabilize.runs import NOISE
 
 
@@ -17,24 +17,28 @@ def strength_record(
     The prediction strength; the share of the found clusters that the prediction fills; then, for
     each reference cluster, the strength of the found cluster that matches it best.
     """
-    labels = np.maximum(np.array([found, predicted, reference], np.int32), NOISE)
+    labels = np.array([found, predicted, reference], np.int32)
     n_labels = max(n_reference, int(labels.max(initial=0)) + 1) + 1
-    record = np.full(n_reference + 2, np.nan)
-    chains, cells = empty_chains(len(found), n_labels), empty_cells(len(found))
-    _fill_record(labels[0], labels[1], labels[2], record, chains, cells, np.zeros((5, n_labels)))
+    record, room = np.empty(n_reference + 2), np.zeros((6, max(len(found), n_labels)), int)
+    _fill_record(labels, record, room, np.zeros((5, n_labels)))
     return record
 
 
 @brief_kernel(_nrt=False)
 def _fill_record(
-    found: np.ndarray,
-    predicted: np.ndarray,
-    reference: np.ndarray,
-    record: np.ndarray,
-    chains: Chains,
-    cells: CrossTable,
-    zeros: np.ndarray,
+    labels: np.ndarray, record: np.ndarray, room: np.ndarray, zeros: np.ndarray
 ) -> None:
+    """The last two arrays are taken apart here: in Python, that would take most of the time."""
+    found, predicted, reference, n_labels = labels[0], labels[1], labels[2], zeros.shape[1]
+    chains = Chains(room[0, :n_labels], room[1], room[2, :n_labels])
+    cells = CrossTable(room[3], room[4], room[5])
+    for label in range(n_labels):
+        chains.first_row[label] = -1
+    for i in range(len(record)):
+        record[i] = np.nan
+    for own in range(3):
+        for row in range(len(found)):
+            labels[own, row] = max(labels[own, row], NOISE)
     # These are by label, with noise last.
     size, strength, is_filled, reference_size, best_jaccard = (
         zeros[0],

@@ -7,7 +7,7 @@ from scipy.special import xlogy
 
 from stabilize.compiled import inner_kernel, kernel
 from stabilize.metrics.contingency import Chains, CrossTable, empty_cells, empty_chains, fill_cells
-from stabilize.runs import NOT_DRAWN
+from stabilize.runs import NOISE, NOT_DRAWN
 
 # Up to this many labels, a table is quicker to fill by intersecting sets of bits.
 _MOST_BIT_LABELS = 16
@@ -61,7 +61,8 @@ def table_sums(
     first, second = np.array(first, np.int64), np.array(second, np.int64)
     order = np.arange(len(first))
     if n_labels <= _MOST_BIT_LABELS:
-        bits = np.stack([_pack(labels == code) for code in range(-1, n_labels - 1)], axis=1)
+        codes = range(NOISE if (labels == NOISE).any() else 0, n_labels - 1)
+        bits = np.stack([_pack(labels == code) for code in codes], axis=1)
         wide = np.empty((0, n_rows), np.int32)
         if expected and n_rows <= 4096 and len(labels) ** 2 <= 10 * len(first):
             # Pairs that share as many rows also share margins, and so reuse expected values.
@@ -85,7 +86,7 @@ def table_sums(
         expected,
         sums,
         empty_chains(n_rows, n_labels),
-        empty_cells(n_rows),
+        empty_cells(n_rows + 1),
         _empty_margin(n_labels, len(counts)),
         _empty_margin(n_labels, len(counts)),
         _Expectations(unset, unset.copy(), unset.copy(), np.empty(_CACHE_SLOTS)),
@@ -100,7 +101,9 @@ def _pack(mask: np.ndarray) -> np.ndarray:
 
 
 @inner_kernel()
-def _cells_from_bits(bits: np.ndarray, first: int, second: int, cells: CrossTable) -> int:
+def _cells_from_bits(
+    bits: np.ndarray, lowest: int, first: int, second: int, cells: CrossTable
+) -> int:
     """Write the filled cells over the start of `cells`, and return how many there are."""
     n_cells = 0
     for a in range(bits.shape[1]):
@@ -114,28 +117,27 @@ def _cells_from_bits(bits: np.ndarray, first: int, second: int, cells: CrossTabl
                 x = (x & pairs) + ((x >> np.uint64(2)) & pairs)
                 x = (x + (x >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
                 count += (x * np.uint64(0x0101010101010101)) >> np.uint64(56)
-            if count:
-                cells.a[n_cells], cells.b[n_cells], cells.n_rows[n_cells] = a - 1, b - 1, count
-                n_cells += 1
+            cell = np.uint64(n_cells)
+            cells.a[cell], cells.b[cell], cells.n_rows[cell] = a + lowest, b + lowest, count
+            n_cells += count > 0
     return n_cells
 
 
 @inner_kernel()
 def _expected_xlogx(n: int, a: int, b: int, xlogx: np.ndarray, inverse: np.ndarray) -> float:
     """The mean of x log x for a hypergeometric cell, walking outwards from its mode."""
-    up = down = int((a + 1.0) * (b + 1.0) / (n + 2.0))
-    rest, highest, lowest = n - a - b, min(a, b), max(0, a + b - n)
-    total, weighted = 1.0, xlogx[up]
-    above = below = 1.0
-    # Both walks share a loop, so that the processor overlaps them. Each reaches 0 at its end.
-    while above + below > 1e-16:
-        step_up = inverse[np.uint64(up + 1)] * inverse[np.uint64(rest + up + 1)]
-        step_down = inverse[np.uint64(a - down + 1)] * inverse[np.uint64(b - down + 1)]
-        above *= (a - up) * (b - up) * step_up
-        below *= down * (rest + down) * step_down
-        up, down = min(up + 1, highest), max(down - 1, lowest)
-        total += above + below
-        weighted += above * xlogx[np.uint64(up)] + below * xlogx[np.uint64(down)]
+    mode, rest = int((a + 1.0) * (b + 1.0) / (n + 2.0)), n - a - b
+    total, weighted = 1.0, xlogx[mode]
+    for step in (1, -1):
+        # The four cells of a 2 x 2 table: two shrink at each step, and the other two grow.
+        cells = (a - mode, b - mode, mode, rest + mode)
+        p, q, r, s = cells if step > 0 else (cells[2], cells[3], cells[0], cells[1])
+        chance, x, first, second = 1.0, mode, float(p), float(q)
+        while chance > 1e-16:  # it is 0 once a cell is empty
+            r, s, x = r + 1, s + 1, max(x + step, 0)
+            chance *= first * second * (inverse[np.uint64(r)] * inverse[np.uint64(s)])
+            first, second = first - 1, second - 1
+            total, weighted = total + chance, weighted + chance * xlogx[np.uint64(x)]
     return weighted / total
 
 
@@ -157,10 +159,11 @@ def _sum_tables(
     cached: _Expectations,
 ) -> None:
     """Fill `sums`, from `bits` if there are any, or else `labels`. The rest is working space."""
+    lowest = len(a.sizes) - 1 - bits.shape[1]  # the first label that has bits
     for place in range(len(order)):
         pair = order[place]
         if len(bits):
-            n_cells = _cells_from_bits(bits, first[pair], second[pair], cells)
+            n_cells = _cells_from_bits(bits, lowest, first[pair], second[pair], cells)
         else:
             n_cells = fill_cells(labels[first[pair]], labels[second[pair]], chains, cells)
         n = 0

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from numbers import Integral
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,7 @@ from stabilize.clusterers.parameters import (
     parameters_of,
     with_parameters,
 )
+from stabilize.draws import Draw
 from stabilize.lazy import lazy
 
 # Like `map`, but on threads, and done by the time it returns.
@@ -35,7 +36,6 @@ class Fit(NamedTuple):
     tree: np.ndarray | None = None  # the two nodes of each merge, numbered as SciPy does
     fast_path_error: str | None = None  # why the estimator had to stand in for its fast path
     names: pd.Index | None = None  # what the model's `predict` calls the clusters, if not 0, 1...
-    predicts_codes: bool = False  # whether `predict` is known to give nothing but these labels
     # Where clusters were joined: the estimator's own fit, and the cluster of each of its labels.
     pieces: "Fit | None" = None
     cluster_of: np.ndarray | None = None
@@ -49,6 +49,19 @@ class FastDraw(NamedTuple):
     seed: int
     share: Fraction = Fraction(1)  # what parameters that depend on the rows are scaled by
     shared: dict[str, Any] | None = None  # from `FastPath.share`, if `X` is the whole matrix
+
+
+class ManyFits(Protocol):
+    """The fits of many draws, ready to be made in one go."""
+
+    def run(self) -> int:
+        """Make them in turn, without the GIL. Returns how many were done before `stop`."""
+
+    def stop(self) -> None:
+        """For another thread to call."""
+
+    def of_draw(self, draw: int) -> list[Fit]:
+        """One for each spec."""
 
 
 class FastPath:
@@ -73,6 +86,12 @@ class FastPath:
     def fit(self, draw: FastDraw, specs: Sequence[Any]) -> list[Fit]:
         """One fit for each spec."""
         raise NotImplementedError
+
+    def many_fits(
+        self, X: np.ndarray, draws: Sequence[Draw], specs: Sequence[Any]
+    ) -> ManyFits | None:
+        """For draws that only choose rows, if the path can do without `share` and never warns."""
+        return None
 
 
 class Family:

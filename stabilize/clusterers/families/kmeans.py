@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from sklearn.cluster import BisectingKMeans, KMeans, MiniBatchKMeans
 
-from stabilize.clusterers.families.base import Family, FastDraw, FastPath, Fit, Spread
+from stabilize.clusterers.families.base import Family, FastDraw, FastPath, Fit, ManyFits, Spread
 from stabilize.clusterers.parameters import Estimator, Parameters
 from stabilize.clusterers.spread_starts import SpreadStarts
+from stabilize.draws import Draw
 
 if TYPE_CHECKING:
     from stabilize.clusterers.kmeans import KMeansSpec
@@ -23,15 +24,16 @@ class KMeansPath(FastPath):
         return kmeans_spec(estimator)
 
     def fit(self, draw: FastDraw, specs: Sequence["KMeansSpec"]) -> list[Fit]:
-        from stabilize.clusterers.kmeans import fit_kmeans
+        fits = self.many_fits(draw.X, [Draw(draw.rows, seed=draw.seed)], specs)
+        fits.run()
+        return fits.of_draw(0)
 
-        fits = []
-        for labels, centres, _ in fit_kmeans(draw.X, specs, draw.seed, draw.rows):
-            if np.count_nonzero(np.bincount(labels)) < len(centres):  # too few distinct rows
-                used, labels = np.unique(labels, return_inverse=True)
-                centres = centres[used]
-            fits.append(Fit(labels, centres=centres))
-        return fits
+    def many_fits(
+        self, X: np.ndarray, draws: Sequence[Draw], specs: Sequence["KMeansSpec"]
+    ) -> ManyFits:
+        from stabilize.clusterers.kmeans import KMeansFits
+
+        return KMeansFits(X, specs, draws)
 
 
 class KMeansFamily(Family):

@@ -31,7 +31,7 @@ class MixturePath(FastPath):
         fits = []
         for labels, model in fit_mixtures(X, specs, draw.seed):
             if np.count_nonzero(np.bincount(labels)) == len(model.components.means):
-                fits.append(Fit(labels, model, predicts_codes=True))
+                fits.append(Fit(labels, model))
             else:
                 codes, names = encode(labels, from_estimator=True)
                 fits.append(Fit(codes, model, names=names))

@@ -45,11 +45,7 @@ def allocate_batch(tiles: np.ndarray, n_clusters: int, n_init: int) -> Batch:
     n_entries = n_starts * n_clusters
     centers, sums = aligned_zeros((2, n_entries, width), float)
     n_kept = n_tiles if n_tiles * n_entries * LANES <= _MOST_KEPT else 1
-    rough_tiles = tiles
-    if tiles.dtype != np.float32:
-        rough_tiles = aligned_empty(tiles.shape, np.float32)
-        with np.errstate(over="ignore"):  # such rows are measured exactly
-            rough_tiles[:] = tiles
+    is_rough = tiles.dtype == np.float32
     return Batch(
         centers,
         sums,
@@ -63,7 +59,7 @@ def allocate_batch(tiles: np.ndarray, n_clusters: int, n_init: int) -> Batch:
         loans=np.empty((n_clusters, 3), np.intp),
         lent_distances=np.empty(n_clusters),
         renamed=np.empty(n_clusters, np.intp),
-        rough_tiles=rough_tiles,
+        rough_tiles=tiles if is_rough else aligned_empty(tiles.shape, np.float32),
         rough_centers=np.zeros((n_entries, width), np.float32),
         rough_distances=aligned_empty((n_kept, n_entries, LANES), np.float32),
     )

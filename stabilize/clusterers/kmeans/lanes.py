@@ -105,7 +105,7 @@ def load_few(_: object, array: types.Array, index: Type, count: Type) -> Definit
         stored = context.get_value_type(Lanes(array.dtype, FEW))
         bits = builder.trunc(builder.sub(builder.shl(one, given[2]), one), ir.IntType(FEW))
         mask = builder.bitcast(bits, ir.VectorType(cgutils.bool_t, FEW))
-        name = f"llvm.masked.load.v{FEW}f{array.dtype.bitwidth}.p0"
+        name = f"llvm.masked.load.v{FEW}{stored.element.intrinsic_name}.p0"
         values = _call(builder, name, stored, address, cgutils.int32_t(1), mask, stored(None))
         return builder.fpext(values, context.get_value_type(call.return_type))
 
@@ -129,10 +129,9 @@ def store(_: object, array: types.Array, index: Type, values: Lanes) -> Definiti
     """The reverse of `load`, where the array may be the less precise."""
 
     def build(context: BaseContext, builder: ir.IRBuilder, call: Signature, given: Given) -> None:
-        rounded = builder.fptrunc(
-            given[2], context.get_value_type(Lanes(array.dtype, values.count))
-        )
-        builder.store(rounded, _address(context, builder, call, given, values.count), align=1)
+        stored = context.get_value_type(Lanes(array.dtype, values.count))
+        address = _address(context, builder, call, given, values.count)
+        builder.store(builder.fptrunc(given[2], stored), address, align=1)
 
     return types.void(array, index, values), build
 
@@ -270,5 +269,9 @@ def exponential(_: object, values: Lanes) -> Definition:
 @_operation
 def square_root(_: object, values: Lanes) -> Definition:
     """`np.sqrt`."""
-    name = f"llvm.sqrt.v{values.count}f{values.dtype.bitwidth}"
-    return values(values), _code(lambda b, x: _call(b, name, x.type, x))
+
+    def build(builder: ir.IRBuilder, x: ir.Value) -> ir.Value:
+        name = f"llvm.sqrt.v{values.count}{x.type.element.intrinsic_name}"
+        return _call(builder, name, x.type, x)
+
+    return values(values), _code(build)

@@ -27,10 +27,8 @@ def squared_distance(data: TiledRows, row: int, centers: np.ndarray, entry: int)
     """From a row to a centre, whose width is a multiple of `FEW`."""
     source, total = data.rows[np.uintp(row)], load_few(centers, (entry, 0), 0)
     for f in range(0, centers.shape[1], FEW):
-        gap = subtract(
-            _centred(data, source, f, min(FEW, len(data.mean) - f)),
-            load_few(centers, (entry, f), FEW),
-        )
+        values = _centred(data, source, f, min(FEW, len(data.mean) - f))
+        gap = subtract(values, load_few(centers, (entry, f), FEW))
         total = multiply_add(gap, gap, total)
     return sum_lanes(total)
 

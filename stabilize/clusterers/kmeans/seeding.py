@@ -1,6 +1,5 @@
 """The rows that each start takes as its first centres, from scikit-learn's random stream."""
 
-import math
 import threading
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -19,73 +18,70 @@ from stabilize.clusterers.kmeans.lanes import (
     sum_lanes,
     where_less,
 )
-from stabilize.clusterers.kmeans.spec import KMeansSpec
+from stabilize.clusterers.kmeans.plan import Needs, Plan
 from stabilize.clusterers.kmeans.tiles import (
     BLOCK,
+    TiledRows,
     aligned_empty,
     copy_row,
     fetch_tile,
     measure_tile,
 )
-from stabilize.compiled import inner_kernel, kernel
+from stabilize.compiled import inner_kernel
 
 _MOST_ROWS_FOR_ALL_DISTANCES = 1500
 _thread = threading.local()
 
 
-def choose_seeds(
-    tiles: np.ndarray, n_rows: int, specs: Sequence[KMeansSpec], seed: int
-) -> np.ndarray:
-    """Row numbers, indexed by spec, start and cluster."""
-    most_starts = max(spec.n_init for spec in specs)
-    most_clusters = max(spec.n_clusters for spec in specs)
-    seeds = np.zeros((len(specs), most_starts, most_clusters), np.intp)
-    greedy = []
-    for position, (k, init, n_init, _, _) in enumerate(specs):
-        if init == "random":
+class Chance(NamedTuple):
+    """What the random streams decide. Both are indexed first by draw."""
+
+    uniforms: np.ndarray  # for k-means++
+    seeds: np.ndarray  # row numbers by spec, start and cluster; those of k-means++ come later
+
+
+def draw_chance(
+    plan: Plan, needs: Needs, random_states: Sequence[int], sizes: Sequence[int]
+) -> Chance:
+    """For draws with these seeds and numbers of rows."""
+    uniforms = np.array([_restart_stream(s).random_sample(needs.n_uniforms) for s in random_states])
+    seeds = np.zeros((len(sizes), len(plan.tol), needs.n_init, needs.n_clusters), np.intp)
+    for line in (plan.n_trials == 0).nonzero()[0]:
+        k, n_init = plan.n_clusters[line], plan.n_init[line]
+        for own, seed, n_rows in zip(seeds[:, line], random_states, sizes, strict=True):
             stream = _restart_stream(seed)
-            seeds[position, :n_init, :k] = [_random_rows(n_rows, k, stream) for _ in range(n_init)]
-        else:
-            greedy.append((position, k, n_init, 2 + int(math.log(k))))
-    if greedy:
-        most_trials = max(n_trials for *_, n_trials in greedy)
-        n_tried = sum(n_init * (k - 1) * n_trials for _, k, n_init, n_trials in greedy)
-        # A sweep tries most rows of a small table several times.
-        measures_all = n_rows <= min(n_tried, _MOST_ROWS_FOR_ALL_DISTANCES)
-        _seed_greedily(
-            tiles,
-            n_rows,
-            np.array(greedy, np.intp),
-            _restart_stream(seed).random_sample(most_starts * most_clusters * most_trials),
-            seeds,
-            _allocate(tiles, most_starts, most_trials, n_rows if measures_all else 0),
-            measures_all,
-        )
-    return seeds
+            own[:n_init, :k] = [_random_rows(n_rows, k, stream) for _ in range(n_init)]
+    return Chance(uniforms, seeds)
 
 
-class _Trials(NamedTuple):
+class Trials(NamedTuple):
     """Working space for starts that share each pass. Trial `t` of start `s` is `s * n + t`."""
 
+    measures_all: bool  # whether the points are all rows, and not just those of the trials
     rows: np.ndarray
-    points: np.ndarray  # each trial's row, or all rows
+    points: np.ndarray
     in_order: np.ndarray
     distances: np.ndarray  # by point, tile and lane
     closest: np.ndarray  # by start: each row's squared distance to the closest centre so far
     running: np.ndarray  # by start: their total up to each tile, and then the potential
 
 
-def _allocate(tiles: np.ndarray, n_init: int, n_trials: int, fewest_points: int) -> _Trials:
+def allocate_trials(tiles: np.ndarray, needs: Needs) -> Trials:
+    """Room for as many starts at once as stay small beside the data."""
     n_tiles, n_features, _ = tiles.shape
-    affordable = max(tiles.size // 4, SMALL_ARRAY) // (n_trials * n_tiles * LANES)
-    n_starts = max(1, min(n_init, MOST_STARTS, affordable))
-    n_points = -(-max(n_starts * n_trials, fewest_points) // BLOCK) * BLOCK
-    return _Trials(
+    n_rows, n_trials = n_tiles * LANES, needs.n_trials
+    affordable = max(tiles.size // 4, SMALL_ARRAY) // (n_trials * n_rows)
+    n_starts = max(1, min(needs.n_init, MOST_STARTS, affordable))
+    # A sweep tries most rows of a small table several times.
+    measures_all = n_rows <= min(needs.all_trials, _MOST_ROWS_FOR_ALL_DISTANCES)
+    n_points = n_rows if measures_all else -(-n_starts * n_trials // BLOCK) * BLOCK
+    return Trials(
+        measures_all,
         rows=np.empty(n_starts * n_trials, np.intp),
         points=np.zeros((n_points, n_features), tiles.dtype),
         in_order=np.arange(n_points, dtype=np.uint32),
         distances=aligned_empty((n_points, n_tiles, LANES), tiles.dtype),
-        closest=aligned_empty((n_starts, n_tiles * LANES), tiles.dtype),
+        closest=aligned_empty((n_starts, n_rows), tiles.dtype),
         running=np.zeros((n_starts, n_tiles + 1)),
     )
 
@@ -111,62 +107,54 @@ def _random_rows(n_rows: int, count: int, stream: np.random.RandomState) -> list
     return list(chosen)
 
 
-@kernel(_nrt=False)
-def _seed_greedily(
-    tiles: np.ndarray,
-    n_rows: int,
-    plan: np.ndarray,
-    uniforms: np.ndarray,
-    seeds: np.ndarray,
-    trials: _Trials,
-    measures_all: bool,
+@inner_kernel()
+def seed_greedily(
+    data: TiledRows, plan: Plan, uniforms: np.ndarray, seeds: np.ndarray, trials: Trials
 ) -> None:
-    """Greedy k-means++ for each line of `plan`.
+    """Write the `seeds` of the specs that use k-means++.
 
     Each step draws a few candidates, in proportion to their squared distance from the closest
     centre so far, and keeps the one that leaves the least potential: the sum of those distances.
     """
-    is_measured = False
-    for line in range(len(plan)):
-        position, k, n_init, n_trials = plan[line, 0], plan[line, 1], plan[line, 2], plan[line, 3]
-        for first in range(0, n_init, len(trials.closest)):
+    n_rows, is_measured = len(data.rows), False
+    for line in range(len(seeds)):
+        k, n_init, n_trials = plan.n_clusters[line], plan.n_init[line], plan.n_trials[line]
+        for first in range(0, n_init if n_trials else 0, len(trials.closest)):
             n_starts = min(len(trials.closest), n_init - first)
             for cluster in range(k):
                 n_each = n_trials if cluster else 1
                 for start in range(n_starts):
-                    used = (first + start) * (1 + (k - 1) * n_trials)
+                    used = (plan.n_skipped[line] + first + start) * (1 + (k - 1) * n_trials)
                     if cluster == 0:
                         trials.rows[start] = int(uniforms[used] * n_rows)
                         _begin(trials, start, n_rows)
                         continue
                     used += 1 + (cluster - 1) * n_trials
                     for trial in range(n_each):
-                        row = _first_reaching(trials, start, n_rows, uniforms[used + trial])
+                        row = _first_reaching(data, trials, start, uniforms[used + trial])
                         trials.rows[start * n_each + trial] = row
                 if not is_measured:
-                    _measure(
-                        tiles, trials, n_rows if measures_all else n_starts * n_each, measures_all
-                    )
-                    is_measured = measures_all
+                    _measure(data, trials, n_starts * n_each)
+                    is_measured = trials.measures_all
                 for start in range(n_starts):
-                    best = _adopt_best(trials, start, n_each, measures_all, cluster < k - 1)
-                    seeds[position, first + start, cluster] = trials.rows[best]
+                    best = _adopt_best(trials, len(data.tiles), start, n_each, cluster < k - 1)
+                    seeds[line, first + start, cluster] = trials.rows[best]
 
 
 @inner_kernel()
-def _begin(trials: _Trials, start: int, n_rows: int) -> None:
+def _begin(trials: Trials, start: int, n_rows: int) -> None:
     """No centre is near yet. The padding never counts."""
-    for top in range(0, trials.closest.shape[1], LANES):
+    for top in range(0, n_rows, LANES):
         real = (1 << min(LANES, n_rows - top)) - 1
         far = spread(trials.closest.dtype.type(np.inf))
         store(trials.closest, (start, top), only_lanes(real, far))
 
 
 @inner_kernel()
-def _first_reaching(trials: _Trials, start: int, n_rows: int, share: float) -> int:
+def _first_reaching(data: TiledRows, trials: Trials, start: int, share: float) -> int:
     """The first row whose running total reaches a share of the potential, or else the last."""
-    running, closest = trials.running[start], trials.closest[start]
-    target, tile, n_left = share * running[len(running) - 1], 0, len(running) - 1
+    running, closest, n_rows = trials.running[start], trials.closest[start], len(data.rows)
+    target, tile, n_left = share * running[len(data.tiles)], 0, len(data.tiles)
     while n_left > 1:  # without a branch that the processor would guess wrong
         half = n_left >> 1
         tile, n_left = tile + half * (running[np.uintp(tile + half)] < target), n_left - half
@@ -179,17 +167,18 @@ def _first_reaching(trials: _Trials, start: int, n_rows: int, share: float) -> i
 
 
 @inner_kernel()
-def _measure(tiles: np.ndarray, trials: _Trials, count: int, measures_all: bool) -> None:
-    """Write the distances from all rows to each other, or else to the trials' rows."""
+def _measure(data: TiledRows, trials: Trials, n_trials: int) -> None:
+    """Write the distances from all rows to the points."""
+    tiles, count = data.tiles, len(data.rows) if trials.measures_all else n_trials
     for point in range(count):
-        copy_row(tiles, point if measures_all else trials.rows[point], trials.points, point)
+        copy_row(tiles, point if trials.measures_all else trials.rows[point], trials.points, point)
     for tile in range(len(tiles)):
         fetch_tile(tiles, tile + 1)
         measure_tile(tiles, tile, trials.points, trials.in_order, count, trials.distances[:, tile])
 
 
 @inner_kernel()
-def _outcome(trials: _Trials, start: int, point: int, tile: int) -> Lanes:
+def _outcome(trials: Trials, start: int, point: int, tile: int) -> Lanes:
     """What a tile of `closest` becomes if the start takes the point as a centre."""
     before = load(trials.closest, (np.uintp(start), np.uintp(tile * LANES)))
     distance = load(trials.distances, (np.uintp(point), np.uintp(tile), 0))
@@ -197,18 +186,18 @@ def _outcome(trials: _Trials, start: int, point: int, tile: int) -> Lanes:
 
 
 @inner_kernel()
-def _adopt_best(trials: _Trials, start: int, n_each: int, measures_all: bool, goes_on: bool) -> int:
+def _adopt_best(trials: Trials, n_tiles: int, start: int, n_each: int, goes_on: bool) -> int:
     """Return a start's trial with the least potential, and take its distances as the closest."""
-    best, least, n_tiles = start * n_each, np.inf, trials.distances.shape[1]
+    best, least = start * n_each, np.inf
     for trial in range(start * n_each, start * n_each + n_each):
-        point = trials.rows[trial] if measures_all else trial
+        point = trials.rows[trial] if trials.measures_all else trial
         by_lane = spread(0.0)
         for tile in range(n_tiles):
             by_lane = add(by_lane, _outcome(trials, start, point, tile))
         potential = sum_lanes(by_lane)
         if potential < least:
             best, least = trial, potential
-    point = trials.rows[best] if measures_all else best
+    point = trials.rows[best] if trials.measures_all else best
     total = trials.closest.dtype.type(0)
     for tile in range(n_tiles if goes_on else 0):
         trials.running[start, tile] = total

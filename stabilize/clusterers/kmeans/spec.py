@@ -26,6 +26,7 @@ class KMeansSpec(NamedTuple):
     n_init: int
     max_iter: int
     tol: float
+    n_skipped: int = 0  # starts of k-means++ that have drawn from the random stream before
 
 
 def kmeans_spec(estimator: KMeans) -> KMeansSpec | None:

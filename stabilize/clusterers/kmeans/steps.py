@@ -34,7 +34,7 @@ _UNDERFLOW = 1e-30
 @inner_kernel()
 def assign_rows(data: TiledRows, batch: Batch, k: int, n_starts: int) -> None:
     """Give every row to its nearest centre, in each unfinished start."""
-    tiles, kept = batch.rough_tiles, batch.rough_distances
+    tiles, kept = batch.rough_tiles[: len(data.tiles)], batch.rough_distances
     n_waiting = n_moves = 0
     for start in range(n_starts):
         batch.has_moved[start] = False
@@ -122,9 +122,8 @@ def _exactly_nearest(data: TiledRows, centers: np.ndarray, row: int, first: int,
 @inner_kernel()
 def _apply(data: TiledRows, batch: Batch, moves: np.ndarray, count: int, undo: bool) -> None:
     for i in range(count):
-        move_row(
-            data, moves[i, 0], batch.sums, batch.counts, moves[i, 1 + undo], moves[i, 2 - undo]
-        )
+        old, new = moves[i, 1 + undo], moves[i, 2 - undo]
+        move_row(data, moves[i, 0], batch.sums, batch.counts, old, new)
 
 
 @inner_kernel()

@@ -34,22 +34,20 @@ class TiledRows(NamedTuple):
     X: np.ndarray
     rows: np.ndarray
     mean: np.ndarray
-    variance: float  # the mean over features
-    reach: float  # the length of the longest of them
-
-    @property
-    def n_rows(self) -> int:
-        return len(self.rows)
+    squares: float  # the sum over all values
+    reach: float  # the length of the longest row
 
 
-def tile_rows(X: np.ndarray, rows: np.ndarray, centre: bool = True) -> TiledRows:
-    """Gather `X[rows]` in a single copy. Without `centre`, the mean is taken to be zero."""
-    X = read_only(np.ascontiguousarray(X))
-    rows = read_only(np.ascontiguousarray(rows, np.intp).view(np.uintp))
-    tiles = aligned_empty((-(-len(rows) // LANES), X.shape[1], LANES), X.dtype)
-    tiles[-1:] = 0
-    mean = np.zeros(X.shape[1])
-    return TiledRows(tiles, X, rows, mean, *_fill_tiles(X, rows, centre, tiles, mean))
+def tile_rows(X: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The tiles of `X[rows]`, with the mean taken to be zero."""
+    tiles = empty_tiles(len(rows), X.shape[1], X.dtype)
+    X, rows = read_only(np.ascontiguousarray(X)), rows.astype(np.uintp)
+    _fill_tiles(X, rows, np.zeros(X.shape[1]), tiles)
+    return tiles
+
+
+def empty_tiles(n_rows: int, n_features: int, dtype: np.dtype | type) -> np.ndarray:
+    return aligned_empty((-(-n_rows // LANES), n_features, LANES), dtype)
 
 
 def aligned_empty(shape: tuple[int, ...], dtype: np.dtype | type) -> np.ndarray:
@@ -67,25 +65,25 @@ def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype | type) -> np.ndarray:
 
 
 @kernel(_nrt=False)
-def _fill_tiles(
-    X: np.ndarray, rows: np.ndarray, centre: bool, tiles: np.ndarray, mean: np.ndarray
-) -> tuple[float, float]:
-    """Write the tiles and the mean; return the variance and the reach."""
-    n_rows, n_features = len(rows), X.shape[1]
-    for i in range(n_rows if centre else 0):
-        for f in range(n_features):
-            mean[f] += X[rows[i], f]
-    for f in range(n_features):
-        mean[f] /= n_rows
+def _fill_tiles(X: np.ndarray, rows: np.ndarray, mean: np.ndarray, tiles: np.ndarray) -> None:
+    fill_tiles(X, rows, mean, tiles)
+
+
+@inner_kernel()
+def fill_tiles(X: np.ndarray, rows: np.ndarray, mean: np.ndarray, room: np.ndarray) -> TiledRows:
+    """Write the tiles over the start of `room`."""
+    tiles = room[: (len(rows) + LANES - 1) // LANES]
+    for f in range(X.shape[1] if len(rows) else 0):
+        store(tiles, (len(tiles) - 1, f, 0), spread(0.0))
     squares = longest = 0.0
-    for i in range(n_rows):
-        row_squares = 0.0
-        for f in range(n_features):
-            value = X[rows[i], f] - mean[f]
+    for i in range(len(rows)):
+        source, row_squares = rows[i], 0.0
+        for f in range(X.shape[1]):
+            value = X[source, f] - mean[f]
             tiles[i // LANES, f, i % LANES] = value
             row_squares += value * value
         squares, longest = squares + row_squares, max(longest, row_squares)
-    return squares / (n_rows * n_features), np.sqrt(longest)
+    return TiledRows(tiles, X, rows, mean, squares, np.sqrt(longest))
 
 
 @inner_kernel()

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from stabilize.clusterers.kmeans.tiles import tile_rows
 from stabilize.clusterers.mixture.em import run_em
 from stabilize.clusterers.mixture.model import FittedMixture
 from stabilize.clusterers.mixture.spec import MixtureSpec, mixture_spec
@@ -32,7 +31,7 @@ def fit_mixtures(X: np.ndarray, specs: Sequence[MixtureSpec], seed: int) -> list
     """
     if len(X) < (fewest := max(2, *(spec.n_components for spec in specs))):
         raise ValueError(f"The mixture needs {fewest} rows, but there are {len(X)}.")
-    starts = first_responsibilities(tile_rows(X, np.arange(len(X))), specs, seed)
+    starts = first_responsibilities(X, specs, seed)
     optima = run_em(X, starts, any(spec.covariance_type == "tied" for spec in specs))
     fits = []
     for _, own in groupby(optima, lambda optimum: optimum.position):

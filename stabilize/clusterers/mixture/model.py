@@ -34,20 +34,17 @@ class FittedMixture:
         return self._posterior(X).log_likelihood
 
     def _posterior(self, X: ArrayLike) -> Posterior:
-        X, n_features = np.asarray_chkfinite(X, float), self.components.means.shape[1]
+        X, means = np.asarray_chkfinite(X, float), self.components.means
+        n_components, n_features = means.shape
         if X.shape[1:] != (n_features,):
             raise ValueError(f"The mixture has {n_features} columns, but X has shape {X.shape}.")
-        return posterior_of(self.components, as_tiles(X), len(X))
+        tiles, whitened = as_tiles(X), aligned_zeros((n_features, LANES), float)
+        shares = aligned_zeros((n_components, len(tiles) * LANES), float)
+        likelihoods = np.empty(len(tiles) * LANES)
+        expect(tiles, len(X), self.components, shares, likelihoods, whitened, np.empty_like(means))
+        return Posterior(shares.T[: len(X)], likelihoods[: len(X)])
 
 
 def as_tiles(X: np.ndarray) -> np.ndarray:
     """In float64, and not centred, since scikit-learn's starts from single rows depend on that."""
-    return tile_rows(np.ascontiguousarray(X, float), np.arange(len(X)), centre=False).tiles
-
-
-def posterior_of(mixture: Components, tiles: np.ndarray, n_rows: int) -> Posterior:
-    n_components, n_features = mixture.means.shape
-    shares = aligned_zeros((n_components, len(tiles) * LANES), float)
-    likelihoods, whitened = np.empty(len(tiles) * LANES), aligned_zeros((n_features, LANES), float)
-    expect(tiles, n_rows, mixture, shares, likelihoods, whitened, np.empty_like(mixture.means))
-    return Posterior(shares.T[:n_rows], likelihoods[:n_rows])
+    return tile_rows(np.ascontiguousarray(X, float), np.arange(len(X)))

@@ -40,10 +40,11 @@ def fill_centres(
 ) -> None:
     """Write each cluster's number of rows and its mean over zeros."""
     for row in range(len(points)):
-        if labels[row] >= 0:
-            sizes[labels[row]] += 1
+        label = labels[row]
+        if label >= 0:
+            sizes[label] += 1
             for column in range(points.shape[1]):
-                centres[labels[row], column] += points[row, column]
+                centres[label, column] += points[row, column]
     for cluster in range(len(centres)):
         for column in range(points.shape[1]):
             centres[cluster, column] /= max(sizes[cluster], 1.0)

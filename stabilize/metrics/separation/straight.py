@@ -83,10 +83,8 @@ def _prism(
     The two clusters' own cells narrow towards that boundary, which would fake a gap. Satellites
     and clusters that lie in between take no rows away: they count against the gap.
     """
-    n_inside = int(kept * len(half.points))
-    rows = np.zeros(n_inside, np.int64)
-    for row in range(n_inside):
-        rows[row] = row
+    n_rows = int(kept * len(half.points))
+    rows, to_a, to_b = np.zeros(n_rows, np.int64), distances[a], distances[b]  # at first, flags
     for c in range(len(between)):
         is_between = between[c, a] + between[c, b] <= between[a, b]  # as are a and b themselves
         if is_between or sizes[c] < SATELLITE * min(sizes[a], sizes[b]):
@@ -94,15 +92,15 @@ def _prism(
         # Slid along the chord to the boundary, a row is nearer to c than to a and b if its
         # distance to c is below this mixture of its distances to those two.
         of_b = (between[a, b] + between[c, a] - between[c, b]) / (2 * between[a, b])
-        n_before, n_inside = n_inside, 0
-        for i in range(n_before):
-            row = rows[n_inside] = rows[i]
-            n_inside += (
-                distances[c, row] >= (1 - of_b) * distances[a, row] + of_b * distances[b, row]
-            )
+        for row in range(n_rows):
+            rows[row] |= distances[c, row] < (1 - of_b) * to_a[row] + of_b * to_b[row]
+    n_inside = 0
+    for row in range(n_rows):
+        is_taken, rows[np.uintp(n_inside)] = rows[row], row
+        n_inside += 1 - is_taken
     scores, twice_chord = np.zeros((2, n_inside), np.float64), 2 * np.sqrt(between[a, b])
     for i in range(n_inside):
-        scores[1, i] = (distances[a, rows[i]] - distances[b, rows[i]]) / twice_chord
+        scores[1, i] = (to_a[rows[i]] - to_b[rows[i]]) / twice_chord
     return Profile(half, rows[:n_inside], scores[0], scores[1])
 
 
@@ -151,9 +149,10 @@ def _ridge(offsets: np.ndarray, n_rows: int) -> float:
     """Ledoit and Wolf's shrinkage: the rounder the scatter, the more of its shape is chance."""
     trace = products = 0.0
     for row in range(n_rows):
-        trace += _dot(offsets, row, offsets, row) / n_rows
+        trace += _dot(offsets, row, offsets, row)
         for other in range(max(row - _LAGS, 0), row):
-            products += _dot(offsets, row, offsets, other) ** 2 / (_LAGS * n_rows)
+            products += _dot(offsets, row, offsets, other) ** 2
+    trace, products = trace / n_rows, products / (_LAGS * n_rows)
     elongation = offsets.shape[1] * products / max(trace**2, 1e-300) - 1
     return trace / max(elongation, _LEAST_ELONGATION)
 

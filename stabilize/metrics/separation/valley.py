@@ -42,8 +42,9 @@ class Tally(NamedTuple):
 def empty_tally(*shape: int, with_counts: bool = False) -> Tally:
     """The last of `shape` is the number of pairs. A pair that is never tried shows no gap."""
     counts = np.zeros((*shape[:-1], shape[-1] * with_counts, 3, N_BINS))
-    z = np.zeros((*shape, 2))
-    return Tally(z, np.full(shape, np.nan), z + np.nan, counts)
+    gap, beyond = np.empty(shape), np.empty((*shape, 2))
+    gap[...] = beyond[...] = np.nan
+    return Tally(np.zeros(beyond.shape), gap, beyond, counts)
 
 
 @kernel()
@@ -60,7 +61,8 @@ def look_for_valley(
     """Record the z-scores that the gap holds under `depth` times the rows of each peak."""
     n_a = n_b = mean_a = mean_b = 0.0
     for i in range(len(train.rows)):
-        is_a, is_b = train.half.labels[train.rows[i]] == a, train.half.labels[train.rows[i]] == b
+        label = train.half.labels[np.uintp(train.rows[i])]
+        is_a, is_b = label == a, label == b
         n_a, mean_a = n_a + is_a, mean_a + is_a * train.score[i]
         n_b, mean_b = n_b + is_b, mean_b + is_b * train.score[i]
     step = (mean_b / n_b - mean_a / n_a) / SPAN
@@ -106,17 +108,20 @@ def _fill_bins(profile: Profile, a: int, b: int, weight: float, counts: np.ndarr
 def _smoothed(counts: np.ndarray, width: int) -> np.ndarray:
     """For each bin, the mean of those around it, weighted by a triangle."""
     # The triangle is the second difference of the counts summed up twice.
-    sums = np.zeros((len(counts), N_BINS + 2 * width), np.float64)
-    smooth = np.zeros((len(counts), N_BINS), np.float64)
-    for kind in range(len(counts)):
-        once = twice = 0.0
-        for place in range(N_BINS + width - 1):
-            once += counts[kind, place] if place < N_BINS else 0.0
-            twice += once
-            sums[kind, place + width + 1] = twice
-        before, at, after = sums[kind], sums[kind, width:], sums[kind, 2 * width :]
+    sums = np.zeros((3, N_BINS + 2 * width), np.float64)
+    smooth = np.zeros((3, N_BINS), np.float64)
+    once_a = once_b = once_c = twice_a = twice_b = twice_c = 0.0  # side by side, for speed
+    for place in range(N_BINS + width - 1):
+        if place < N_BINS:
+            once_a, once_b = once_a + counts[0, place], once_b + counts[1, place]
+            once_c += counts[2, place]
+        twice_a, twice_b, twice_c = twice_a + once_a, twice_b + once_b, twice_c + once_c
+        ahead = np.uintp(place + width + 1)
+        sums[0, ahead], sums[1, ahead], sums[2, ahead] = twice_a, twice_b, twice_c
+    for kind in range(3):
         for place in range(N_BINS):
-            smooth[kind, place] = (before[place] - 2 * at[place] + after[place]) * (1 / width**2)
+            at, after = sums[kind, np.uintp(place + width)], sums[kind, np.uintp(place + 2 * width)]
+            smooth[kind, place] = (sums[kind, place] - 2 * at + after) * (1 / width**2)
     return smooth
 
 
