@@ -56,10 +56,10 @@ def assign_rows(rule: str | Estimator, fit: Fit, space: Space) -> tuple[np.ndarr
 
 def _are_codes(predicted: object, labels: np.ndarray) -> bool:
     """Whether all are among the clusters that `labels` numbers."""
-    is_whole = isinstance(predicted, np.ndarray) and predicted.dtype.kind == "i"
-    if not (is_whole and predicted.ndim == 1):
+    if not (isinstance(predicted, np.ndarray) and predicted.dtype.kind == "i"):
         return False
-    return bool(predicted.min(initial=0) >= 0 and predicted.max(initial=0) <= labels.max())
+    lowest, highest = predicted.min(initial=0), predicted.max(initial=0)
+    return bool(predicted.ndim == 1 and lowest >= 0 and highest <= labels.max())
 
 
 def centres_of(rule: str | Estimator, fit: Fit, space: Space) -> np.ndarray | None:

@@ -10,6 +10,7 @@ from stabilize.clusterers.candidate import Candidate
 from stabilize.clusterers.families.base import Fit
 from stabilize.clusterers.fitting import FIT_ERRORS, Failure, Fitter
 from stabilize.clusterers.preparation import Prepared
+from stabilize.clusterers.space import Space
 from stabilize.draws import Draw, Population, generator, new_seed
 from stabilize.engine.isolation import collected_warnings
 from stabilize.evidence.question import Question, Trial
@@ -76,12 +77,6 @@ class Begun(NamedTuple):
 Head = dict[tuple[Stage, int], list[Begun]]
 
 
-class _Fitted(NamedTuple):
-    draw: Draw
-    fits: list[Fit | Failure]
-    data: dict[str, Prepared]
-
-
 @dataclass(frozen=True)
 class Job:
     """All that a worker needs."""
@@ -103,74 +98,84 @@ class Job:
             begun = self.head.pop(task[:2], None) or [
                 Begun(draw, {}) for draw in self.recipes.draws(*task[:2])
             ]
-            fitted = [_Fitted(own.draw, *self.fitter.fit(candidates, *own)) for own in begun]
-            if task.stage == SPLITS:
-                return Outcome(task, self._score_split(task, *fitted), warnings)
-            return Outcome(task, self._score_draw(task, *fitted), warnings)
-
-    def _score_draw(self, task: Task, fitted: _Fitted) -> list[Measured | Failure]:
-        draw, fits, prepared = fitted
-        shared: dict[Hashable, Any] = {}
-        results: list[Measured | Failure] = []
-        for taker, fit in zip(task.takers, fits, strict=True):
-            if isinstance(fit, Failure):
-                results.append(fit)
-                continue
-            labels = np.full(
-                self.recipes.population.n_rows, NOT_DRAWN, label_type(int(fit.labels.max()) + 1)
-            )
-            labels[slice(None) if draw.rows is None else draw.rows] = fit.labels
-            trials = []
-            if any(question.asked_of == "draws" for question in self.questions[taker]):
-                left_out = np.flatnonzero(labels == NOT_DRAWN)
-                trials = [self._trial(taker, fit, prepared, left_out, None, shared)]
-            labels[self.unlabelled] = NOT_DRAWN
-            if draw.unscored is not None:
-                labels[draw.unscored] = NOT_DRAWN
-            results.append(self._measure(taker, trials, labels, fit.fast_path_error))
-        return results
-
-    def _score_split(self, task: Task, one: _Fitted, other: _Fitted) -> list[Measured | Failure]:
-        assert one.draw.rows is not None and other.draw.rows is not None
-        shared: dict[Hashable, Any] = {}
-        results: list[Measured | Failure] = []
-        for taker, first, second in zip(task.takers, one.fits, other.fits, strict=True):
-            if isinstance(first, Failure) or isinstance(second, Failure):
-                results.append(next(fit for fit in (second, first) if isinstance(fit, Failure)))
-                continue
-            trials = [
-                self._trial(taker, first, one.data, other.draw.rows, second, shared, task.number),
-                self._trial(taker, second, other.data, one.draw.rows, first, shared, task.number),
-            ]
-            error = first.fast_path_error or second.fast_path_error
-            results.append(self._measure(taker, trials, None, error))
-        return results
-
-    def _trial(
-        self,
-        taker: int,
-        fit: Fit,
-        prepared: dict[str, Prepared],
-        test_rows: np.ndarray,
-        test_fit: Fit | None,
-        shared: dict[Hashable, Any],
-        number: int = 0,
-    ) -> Trial:
-        candidate = self.candidates[taker]
-        data = prepared[candidate.preparation]
-        if (key := (data, candidate.geometry)) not in shared:
-            shared[key] = self.fitter.space(candidate, data, test_rows)
-        return Trial(candidate, fit, shared[key], test_fit, shared, number)
+            fits, data = zip(*(self.fitter.fit(candidates, *own) for own in begun), strict=True)
+            results: dict[int, Measured | Failure] = {}
+            fitted: dict[int, list[Fit]] = {}
+            for taker, *own in zip(task.takers, *fits, strict=True):
+                if failures := [fit for fit in own if isinstance(fit, Failure)]:
+                    results[taker] = failures[-1]
+                else:
+                    fitted[taker] = own
+            draws = [own.draw for own in begun]
+            for taker, records in self._measure(task, fitted, draws, data).items():
+                results[taker] = self._result(records, fitted[taker], draws)
+        return Outcome(task, [results[taker] for taker in task.takers], warnings)
 
     def _measure(
-        self, taker: int, trials: Sequence[Trial], labels: np.ndarray | None, error: str | None
-    ) -> Measured | Failure:
-        kind = "splits" if labels is None else "draws"
-        found: list[Records] = [{} for _ in trials]
+        self,
+        task: Task,
+        fitted: dict[int, list[Fit]],
+        draws: list[Draw],
+        data: Sequence[dict[str, Prepared]],
+    ) -> dict[int, list[Records] | Failure]:
+        """For each candidate, the records of a draw's trial or of a split's two."""
+        kind = "splits" if task.stage == SPLITS else "draws"
+        by_class = zip(*(self.questions[taker] for taker in fitted), strict=True)
+        asked = [questions for questions in by_class if questions[0].asked_of == kind]
+        found: dict[int, list[Records]] = {taker: [{} for _ in draws] for taker in fitted}
         try:
-            for trial, records in zip(trials, found, strict=True):
-                for question in self.questions[taker]:
-                    records |= question.measure(trial) if question.asked_of == kind else {}
+            for side in range(len(draws) if asked else 0):
+                trials = self._trials(task, fitted, draws, side, data[side])
+                for questions in asked:
+                    answers = questions[0].measure_each(questions, trials)
+                    for records, answer in zip(found.values(), answers, strict=True):
+                        records[side] |= answer
         except FIT_ERRORS as raised:
-            return Failure.of(raised)
-        return Measured(labels, found, error)
+            if len(fitted) == 1:
+                return dict.fromkeys(fitted, Failure.of(raised))
+            # One at a time, so that only the candidate at fault fails.
+            return {t: self._measure(task, {t: fitted[t]}, draws, data)[t] for t in fitted}
+        return dict(found)
+
+    def _trials(
+        self,
+        task: Task,
+        fitted: dict[int, list[Fit]],
+        draws: list[Draw],
+        side: int,
+        data: dict[str, Prepared],
+    ) -> list[Trial]:
+        """Each candidate's fit on one side, with the other half or the rows that were left out."""
+        is_split, everything = task.stage == SPLITS, np.arange(self.recipes.population.n_rows)
+        rows = everything[_rows_of(draws[side - 1])]
+        test_rows = rows if is_split else np.delete(everything, rows)
+        spaces: dict[Hashable, Space] = {}
+        trials = []
+        for taker, fits in fitted.items():
+            candidate = self.candidates[taker]
+            prepared = data[candidate.preparation]
+            if (key := (prepared, candidate.geometry)) not in spaces:
+                spaces[key] = self.fitter.space(candidate, prepared, test_rows)
+            test_fit = fits[side - 1] if is_split else None
+            trials.append(Trial(candidate, fits[side], spaces[key], test_fit, task.number))
+        return trials
+
+    def _result(
+        self, records: list[Records] | Failure, fits: list[Fit], draws: list[Draw]
+    ) -> Measured | Failure:
+        if isinstance(records, Failure):
+            return records
+        error = fits[0].fast_path_error or fits[-1].fast_path_error
+        if len(draws) > 1:
+            return Measured(None, records, error)
+        kind = label_type(int(fits[0].labels.max()) + 1)
+        labels = np.full(self.recipes.population.n_rows, NOT_DRAWN, kind)
+        labels[_rows_of(draws[0])] = fits[0].labels
+        labels[self.unlabelled] = NOT_DRAWN
+        if draws[0].unscored is not None:
+            labels[draws[0].unscored] = NOT_DRAWN
+        return Measured(labels, records, error)
+
+
+def _rows_of(draw: Draw) -> np.ndarray | slice:
+    return slice(None) if draw.rows is None else draw.rows

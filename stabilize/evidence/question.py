@@ -1,7 +1,7 @@
 """What a question is given, and what it gives back."""
 
-from collections.abc import Hashable, Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -29,8 +29,7 @@ class Trial(NamedTuple):
     fit: Fit
     space: Space
     test_fit: Fit | None  # the test rows' own clustering, which a split has
-    shared: dict[Hashable, Any]  # for work that the trials of one draw or split have in common
-    number: int = 0  # of the split
+    number: int = 0  # of the run or the split
 
 
 class Material(NamedTuple):
@@ -74,6 +73,11 @@ class Question:
     def measure(self, trial: Trial) -> Records:
         """Tables of named columns. Those of all trials are stacked in the result's `records`."""
         raise NotImplementedError
+
+    @classmethod
+    def measure_each(cls, questions: Sequence[Self], trials: Sequence[Trial]) -> list[Records]:
+        """Of all candidates on the same rows. Write this instead where they can share work."""
+        return [question.measure(trial) for question, trial in zip(questions, trials, strict=True)]
 
     @staticmethod
     def summarise(seen: Observations, rules: Rules, clusters: Columns) -> Answer:

@@ -1,17 +1,20 @@
 """Do held-out rows thin out between each cluster and its neighbours? See docs/separation.md."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from stabilize.clusterers.ground import Ground
 from stabilize.clusterers.reference import Reference
+from stabilize.clusterers.space import Space
 from stabilize.draws import Population
-from stabilize.evidence.pairing import pair_up, why_not_tested
+from stabilize.evidence.pairing import Pairing, pair_up, why_not_tested
 from stabilize.evidence.question import Answer, Question, Trial
 from stabilize.evidence.recovery import nullable
 from stabilize.metrics.separation import significance
+from stabilize.metrics.separation.neighbours import Layout
 from stabilize.metrics.separation.profile import Half
 from stabilize.metrics.separation.significance import CRITICAL_Z, FEWEST_GROUPS, p_value
 from stabilize.metrics.separation.trial import try_gaps
@@ -35,6 +38,15 @@ class Sample(NamedTuple):
     positions: np.ndarray  # within the half
 
 
+class _Entrant(NamedTuple):
+    """A candidate in one trial, with the records to fill."""
+
+    pairing: Pairing
+    layout: Layout
+    trial: Trial
+    records: Records
+
+
 class Separation(Question):
     position, asked_of = 10, "splits"
 
@@ -43,38 +55,44 @@ class Separation(Question):
         self.groups, self.n_rows = population.groups, population.n_rows
         self.within_groups = self.groups is not None and population.n_units < FEWEST_GROUPS
 
-    def measure(self, trial: Trial) -> Records:
-        if self.pairing is None or (layout := self.pairing.layout) is None:
-            return {}
-        ground, codes, space = self.pairing.ground, self.pairing.codes, trial.space
-        version = trial.number % len(ground.versions)
-        if (key := (id(ground), space)) not in trial.shared:
-            # Rows without a label cannot name a cluster. Held out, they still fill gaps.
-            trial.shared[key] = (
-                self._sample(ground, version, space.train_rows, codes != NOT_DRAWN),
-                self._sample(ground, version, space.test_rows, True),
-            )
-        train, test = trial.shared[key]
+    @classmethod
+    def measure_each(cls, questions: Sequence[Self], trials: Sequence[Trial]) -> list[Records]:
+        """The candidates that share their points are tested together."""
+        teams: dict[tuple[int, Space], list[_Entrant]] = {}
+        found: list[Records] = [{} for _ in trials]
+        for question, trial, records in zip(questions, trials, found, strict=True):
+            if (pairing := question.pairing) and pairing.layout:
+                entrant = _Entrant(pairing, pairing.layout, trial, records)
+                teams.setdefault((id(pairing.ground), trial.space), []).append(entrant)
+        for team in teams.values():
+            questions[0]._measure_team(team)
+        return found
+
+    def _measure_team(self, team: list[_Entrant]) -> None:
+        ground, space, number = team[0].pairing.ground, team[0].trial.space, team[0].trial.number
+        version, codes = number % len(ground.versions), np.array([e.pairing.codes for e in team])
+        # Rows without a label cannot name a cluster. Held out, they still fill gaps.
+        train = self._sample(ground, version, space.train_rows, codes[0] != NOT_DRAWN)
+        test = self._sample(ground, version, space.test_rows, True)
         first, second = (
-            Half(own.points, codes[own.places], own.groups, self.within_groups)
+            Half(own.points, codes.take(own.places, axis=1), own.groups, self.within_groups)
             for own in (train, test)
         )
-        is_drawn = trial.number < _SPLITS_FOR_THE_FIGURE
-        tally = try_gaps(first, second, trial.fit.labels[train.positions], layout, is_drawn)
+        pieces = np.array([each.trial.fit.labels[train.positions] for each in team], np.int64)
+        is_drawn = number < _SPLITS_FOR_THE_FIGURE
+        tallies = try_gaps(first, second, pieces, [each.layout for each in team], is_drawn)
         # Splits that share a version of the points also share its chance.
-        batch = version if len(ground.versions) > 2 else trial.number
-        records: Records = {
-            "gaps": {
+        batch = np.array([version if len(ground.versions) > 2 else number])
+        for (_, layout, _, records), tally in zip(team, tallies, strict=True):
+            records["gaps"] = {
                 "pairs": layout.pairs[None],
                 "z": tally.z[None],
                 "beyond": tally.beyond[None],
-                "batch": np.array([batch]),
+                "batch": batch,
             }
-        }
-        if is_drawn:
-            counts = tally.counts[None].astype(np.float32)
-            records["gap_counts"] = {"counts": counts, "gap": tally.gap[None]}
-        return records
+            if is_drawn:
+                counts = tally.counts[None].astype(np.float32)
+                records["gap_counts"] = {"counts": counts, "gap": tally.gap[None]}
 
     def _sample(
         self, ground: Ground, version: int, half: np.ndarray, usable: np.ndarray | bool

@@ -15,7 +15,7 @@ from stabilize.metrics.jaccard import match_clusters
 from stabilize.metrics.prediction import strength_record
 from stabilize.metrics.separation.pieces import find_stand_ins, name_pieces
 from stabilize.metrics.separation.profile import Half
-from stabilize.metrics.separation.straight import straight_gaps
+from stabilize.metrics.separation.straight import straight_gaps, straight_gaps_of_each
 from stabilize.metrics.separation.valley import empty_tally
 from stabilize.metrics.table_sums import table_sums
 
@@ -25,7 +25,7 @@ _PAIRS = np.array([[0, 1]], np.int64)
 
 def has_cache() -> bool:
     """Whether one process can leave its compiled kernels to another."""
-    return bool(getattr(getattr(straight_gaps, "stats", None), "cache_path", None))
+    return bool(getattr(getattr(straight_gaps_of_each, "stats", None), "cache_path", None))
 
 
 def rehearse_gaps() -> None:

@@ -119,7 +119,7 @@ def _cells_from_bits(
                 count += (x * np.uint64(0x0101010101010101)) >> np.uint64(56)
             cell = np.uint64(n_cells)
             cells.a[cell], cells.b[cell], cells.n_rows[cell] = a + lowest, b + lowest, count
-            n_cells += count > 0
+            n_cells += int(count > 0)
     return n_cells
 
 

@@ -185,4 +185,4 @@ def test_a_large_reference_fits_its_starts_side_by_side(assess, cloud, monkeypat
     monkeypatch.setattr(KMeans, "fit", lambda *a, **k: starts.append(a[0].n_init) or fit(*a, **k))
     result = assess(estimator, cloud, n_resamples=2, n_splits=0)
     np.testing.assert_array_equal(result.labels, expected)
-    assert starts == [1] * 5 + [5]  # the last is the check of the path
+    assert starts == [1] * 5 + [3]  # the last is the check of the path

@@ -16,7 +16,7 @@ from stabilize.second_compiler import second_compiler, seems_first_use
 
 def test_the_rehearsals_use_the_types_of_an_analysis(assess, blobs):
     assess(KMeans(3), blobs)
-    kernels = rehearsal.straight_gaps, pieces.name_pieces, pieces.find_stand_ins
+    kernels = rehearsal.straight_gaps_of_each, pieces.name_pieces, pieces.find_stand_ins
     before = [set(each.signatures) for each in kernels]
     every = rehearsal.rehearse_gaps, *rehearsal.FOR_RERUNS, *rehearsal.FOR_JUDGING
     assert all(map(is_compiled, every))

@@ -35,7 +35,8 @@ def tally_of(points, labels, layout=ONE_PAIR, groups=None):
         )
         for side in (0, 1)
     )
-    return try_gaps(train, test, train.labels, layout, with_counts=True)
+    train, test = (half._replace(labels=half.labels[None]) for half in (train, test))
+    return try_gaps(train, test, train.labels, [layout], with_counts=True)[0]
 
 
 def in_a_row(positions, n_each, rng):

@@ -16,18 +16,40 @@ _LEAST_ELONGATION = 0.1
 _FIRST: Any = np.int64(0)
 
 
-@kernel()
 def straight_gaps(
     train: Half, test: Half, pairs: np.ndarray, n_clusters: int, tally: Tally
 ) -> None:
     """Fill in the `tally` of each pair of two different labels."""
-    n_columns = train.points.shape[1]
+    train, test = (half._replace(labels=half.labels[None]) for half in (train, test))
+    straight_gaps_of_each(train, test, pairs, np.array([[n_clusters, 0, len(pairs)]]), tally)
+
+
+@kernel()
+def straight_gaps_of_each(
+    train: Half, test: Half, pairs: np.ndarray, shares: np.ndarray, tally: Tally
+) -> None:
+    """The same for several clusterings, which gives other threads the GIL for long enough to pay.
+
+    Each has a row of the halves' labels, and one of `shares`: its number of clusters, and where
+    its pairs start and stop.
+    """
+    for i in range(len(shares)):
+        own_train = Half(train.points, train.labels[i], train.groups, train.within_groups)
+        own_test = Half(test.points, test.labels[i], test.groups, test.within_groups)
+        _gaps_of_one(own_train, own_test, pairs, shares[i], tally)
+
+
+@kernel(no_cpython_wrapper=True)
+def _gaps_of_one(
+    train: Half, test: Half, pairs: np.ndarray, share: np.ndarray, tally: Tally
+) -> None:
+    n_clusters, n_columns = share[0], train.points.shape[1]
     sizes = np.zeros((1, n_clusters), np.float64)[0]
     centres = np.zeros((n_clusters, n_columns), np.float64)
     fill_centres(train.points, train.labels, sizes, centres)
     to_train, to_test = _distances(centres, train.points), _distances(centres, test.points)
     between = _distances(centres, centres)
-    for pair in range(len(pairs)):
+    for pair in range(share[1], share[2]):
         a, b = pairs[pair, 0], pairs[pair, 1]
         if not between[a, b] > 0:
             continue
