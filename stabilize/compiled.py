@@ -7,11 +7,10 @@ import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-import numba
 import numpy as np
 from numba.core import event
 
-from stabilize.linking import link_only
+from stabilize.linking import for_python, link_only
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -35,9 +34,9 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
         if options.get("no_cpython_wrapper"):  # it is cached as part of its callers
             return link_only(function, options)
         try:
-            return numba.njit(cache=True, **options)(function)
+            return for_python(function, options | {"cache": True})
         except RuntimeError:  # numba found no writable folder for its cache
-            return numba.njit(**options)(function)
+            return for_python(function, options)
 
     return compile_lazily
 
@@ -104,6 +103,9 @@ class _Watcher(event.Listener):
     def on_end(self, compilation: event.Event) -> None:
         if compilation.data is self.paused_for:
             self.paused_for = None
+            if not gc.get_freeze_count():  # to the oldest generation, unsearched
+                gc.freeze()
+                gc.unfreeze()
             gc.enable()
 
 

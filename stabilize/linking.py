@@ -1,25 +1,58 @@
-"""Kernels that only other kernels call, compiled as part of those and not by themselves too.
+"""Compile with less repeated work than numba does by itself.
 
-numba optimises every function and makes machine code of it, then does both again for the copy in
-each caller, at every level. Leaving that to the outermost caller needs some of its private methods.
-Without them, kernels compile in the usual way.
+It optimises each function, then its module twice, and makes machine code of that; then it does all
+this again for the copy in each caller, at every level. Leaving it to one pass over the outermost
+caller needs some of numba's private methods. Without them, kernels compile in the usual way.
 """
 
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import numba
-from llvmlite.binding import ModuleRef
+from llvmlite import binding as llvm
+from llvmlite import ir
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.cpu import CPUContext
 from numba.core.types import unliteral
 
-_HAS_HOOKS = {"_optimize_final_module", "_get_module_for_linking"} <= set(dir(JITCodeLibrary))
+_HOOKS = {"_optimize_functions", "_optimize_final_module", "_get_module_for_linking"}
+_PASSES = {"add_sroa_pass", "add_refprune_pass"}
+_HAS_HOOKS = _HOOKS.issubset(dir(JITCodeLibrary)) and _PASSES.issubset(dir(llvm.ModulePassManager))
 
 
-class _LinkOnlyLibrary(JITCodeLibrary):
-    for_callers: ModuleRef | None = None
+class _Library(JITCodeLibrary):
+    def add_ir_module(self, module: ir.Module) -> None:
+        for function in module.functions:
+            # What unpacks Python's arguments is long, and runs once for each call.
+            if function.name.startswith("_ZN7cpython"):
+                function.attributes.add("noinline")
+                function.attributes.add("optnone")
+        super().add_ir_module(module)
+
+    def _optimize_functions(self, module: llvm.ModuleRef) -> None:
+        """Only enough to make them small before they are copied."""
+        module.data_layout = str(self._codegen.target_data)
+        passes = llvm.create_new_module_pass_manager()
+        passes.add_sroa_pass()
+        passes.add_instruction_combine_pass()
+        passes.add_simplify_cfg_pass()
+        passes.run(module, self._pass_builder())
+
+    def _optimize_final_module(self) -> None:
+        builder = self._pass_builder()
+        passes = builder.getModulePassManager()
+        passes.add_refprune_pass()
+        passes.run(self._final_module, builder)
+
+    def _pass_builder(self) -> llvm.PassBuilder:
+        tuning = llvm.create_pipeline_tuning_options(speed_level=3)
+        tuning.loop_vectorization, tuning.slp_vectorization = True, False  # as numba has them
+        return llvm.create_pass_builder(self._codegen._tm, tuning)
+
+
+class _LinkOnlyLibrary(_Library):
+    for_callers: llvm.ModuleRef | None = None
 
     def _optimize_final_module(self) -> None:
         self.for_callers = self._final_module.clone()
@@ -28,19 +61,32 @@ class _LinkOnlyLibrary(JITCodeLibrary):
                 # No code is made of the first. A caller keeps the second only if it needs it.
                 own.linkage, copy.linkage = "available_externally", "linkonce_odr"
 
-    def _get_module_for_linking(self) -> ModuleRef:
+    def _get_module_for_linking(self) -> llvm.ModuleRef:
         return self.for_callers or super()._get_module_for_linking()
 
 
-class _LinkOnlyCompiler(Compiler):
-    def __init__(self, typing: object, target: CPUContext, _: object, *rest: object) -> None:
-        super().__init__(typing, target, _LinkOnlyLibrary(target.codegen(), "inner"), *rest)
+class _Compiler(Compiler):
+    library_class = _Library
+
+    def __init__(self, typing: object, target: CPUContext, library: Any, *rest: object) -> None:
+        if _HAS_HOOKS and hasattr(target.codegen(), "_tm"):
+            library = self.library_class(target.codegen(), "kernel")
+            library.enable_object_caching()
+        super().__init__(typing, target, library, *rest)
+
+
+class _LinkOnlyCompiler(_Compiler):
+    library_class = _LinkOnlyLibrary
+
+
+def for_python(function: Callable[..., Any], options: Mapping[str, Any]) -> Callable[..., Any]:
+    """`numba.njit(**options)(function)`."""
+    return numba.njit(pipeline_class=_Compiler, **options)(function)
 
 
 def link_only(function: Callable[..., Any], options: Mapping[str, Any]) -> Callable[..., Any]:
-    """`numba.njit(**options)(function)`, for a function that Python never calls."""
-    compiler = _LinkOnlyCompiler if _HAS_HOOKS else Compiler
-    dispatcher: Any = numba.njit(pipeline_class=compiler, **options)(function)
+    """The same, for a function that Python never calls."""
+    dispatcher: Any = numba.njit(pipeline_class=_LinkOnlyCompiler, **options)(function)
     if find := getattr(dispatcher, "get_call_template", None):
         # Or numba would compile another copy for an argument that starts as a constant.
         dispatcher.get_call_template = lambda args, named: find(tuple(map(unliteral, args)), named)

@@ -1,6 +1,7 @@
 """On first use, compile on a second core. It fills numba's cache, so results cannot tell."""
 
 import subprocess
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -11,12 +12,14 @@ from stabilize.compiled import is_compiled
 from stabilize.metrics import rehearsal
 from stabilize.second_compiler import second_compiler
 
+_PAUSE = 0.03
+
 
 @contextmanager
 def compiling_beside(*, is_wanted: bool) -> Iterator[Callable[[], None]]:
-    """Have another process compile the test for gaps, if that is needed.
+    """Have another process compile the metrics, if that is needed.
 
-    Gives a function that returns once that is done.
+    Gives a function that returns once the reruns can begin.
     """
     is_needed = is_wanted and _can_share_work() and not is_compiled(rehearsal.rehearse_gaps)
     with second_compiler(is_wanted=is_needed) as other:
@@ -24,16 +27,13 @@ def compiling_beside(*, is_wanted: bool) -> Iterator[Callable[[], None]]:
 
 
 def _meet(other: subprocess.Popen[bytes] | None) -> None:
-    """Compile the rest meanwhile. Of what is for judging, the other process starts at the first."""
-    if other is None:
-        return
-    for rehearse in rehearsal.FOR_RERUNS:
-        rehearse()
-    for rehearse in reversed(rehearsal.FOR_JUDGING):
-        if is_compiled(rehearsal.rehearse_gaps):
-            return
-        rehearse()
-    other.wait()
+    """Until the other process has what the reruns need, compile from the end of its list."""
+    left = list((rehearsal.FOR_RERUNS + rehearsal.FOR_JUDGING)[1:])
+    while other and other.poll() is None and not all(map(is_compiled, rehearsal.FOR_RERUNS)):
+        if left:
+            left.pop()()
+        else:
+            time.sleep(_PAUSE)
 
 
 def _can_share_work() -> bool:

@@ -1,10 +1,11 @@
 """Calls on a few rows, with the types that an analysis passes, to have the kernels compiled.
 
-Run as a program, it makes those that the analysis needs last, or that take longest.
+Run as a program, it makes them in order.
 """
 
 import gc
 import os
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -39,17 +40,21 @@ def _rehearse_pieces() -> None:
     find_stand_ins(labels, _LABELS, 2, _PAIRS, _PAIRS.copy())
 
 
-# Most of the rest, apart from the fast paths.
-FOR_RERUNS = (partial(strength_record, _LABELS, _LABELS, _LABELS, 2), _rehearse_pieces)
-FOR_JUDGING = (
-    partial(match_clusters, _LABELS, _LABELS[None]),
+# Nearly all but the fast paths. In each, what takes longest to compile comes first.
+FOR_RERUNS: tuple[Callable[[], object], ...] = (
+    rehearse_gaps,
+    _rehearse_pieces,
+    partial(strength_record, _LABELS, _LABELS, _LABELS, 2),
+)
+FOR_JUDGING: tuple[Callable[[], object], ...] = (
     partial(table_sums, _LABELS[None], _LABELS[:1], _LABELS[:1]),
+    partial(match_clusters, _LABELS, _LABELS[None]),
     partial(consensus_distribution, _LABELS[None]),
     partial(sum_by_cluster, _POINTS, _LABELS),
 )
 
 if __name__ == "__main__":
     gc.disable()
-    for rehearse in (rehearse_gaps, *FOR_JUDGING):
+    for rehearse in FOR_RERUNS + FOR_JUDGING:
         rehearse()
     os._exit(0)  # the analysis may be waiting

@@ -28,7 +28,7 @@ from stabilize.clusterers.kmeans.tiles import TiledRows, fetch_row, fetch_tile, 
 from stabilize.compiled import inner_kernel
 
 _ROUNDING = 2.0**-24  # of float32
-_UNDERFLOW = 1e-30
+_UNDERFLOW, _FARTHEST = 1e-30, float(np.finfo(np.float32).max)
 
 
 @inner_kernel()
@@ -93,7 +93,7 @@ def _roughly_nearest(
 ) -> tuple[Lanes, int]:
     """Each lane's nearest centre, and a bit for those in which rounding cannot have chosen it."""
     least, nearest = load(distances, (first, 0)), spread(np.int16(0))
-    second = spread(np.float32(np.finfo(np.float32).max))
+    second = spread(np.float32(_FARTHEST))
     for cluster in range(1, k):
         distance = load(distances, (first + cluster, 0))
         loser = where_less(least, distance, distance, least)

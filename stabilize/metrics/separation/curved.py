@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from stabilize.compiled import kernel
 from stabilize.metrics.separation.profile import Half, Profile
 from stabilize.metrics.separation.valley import MOST_ROWS, Tally, look_for_valley
 
@@ -26,7 +27,14 @@ def curved_gaps(train: Half, test: Half, pairs: np.ndarray, n_clusters: int, tal
     for pair, (a, b) in enumerate(pairs):
         if a != b:
             near, far = _profile(train, to_train, a, b), _profile(test, to_test, a, b)
-            look_for_valley(near, far, a, b, _DEPTH, kept, tally, pair)
+            _look_for_deep_valley(near, far, a, b, kept, tally, pair)
+
+
+@kernel()
+def _look_for_deep_valley(
+    train: Profile, test: Profile, a: int, b: int, kept: float, tally: Tally, pair: int
+) -> None:
+    look_for_valley(train, test, a, b, _DEPTH, kept, tally, pair)
 
 
 def first_rows(labels: np.ndarray, n_rows: int) -> np.ndarray:

@@ -47,7 +47,7 @@ def empty_tally(*shape: int, with_counts: bool = False) -> Tally:
     return Tally(np.zeros(beyond.shape), gap, beyond, counts)
 
 
-@kernel()
+@kernel(no_cpython_wrapper=True)
 def look_for_valley(
     train: Profile,
     test: Profile,
