@@ -20,6 +20,9 @@ from stabilize.data.dataset import FEWEST_ROWS
 from stabilize.errors import import_extra
 from stabilize.runs import NOISE, NOT_DRAWN, named
 
+# Of k-means. Where exactly the pieces lie matters little once they are joined.
+STARTS_FOR_PIECES = 3
+
 
 def n_pieces_for(n_rows: int) -> int:
     """Enough to cut every cluster off the others, and few enough for each to show a gap."""
@@ -81,7 +84,7 @@ class Merged(ClusterMixin, Joiner):
         if self.metric in ("precomputed", "gower"):
             medoids = import_extra("kmedoids", "medoids")
             return medoids.KMedoids(n_pieces_for(n_rows), metric="precomputed")
-        return KMeans(n_pieces_for(n_rows), n_init=3)
+        return KMeans(n_pieces_for(n_rows), n_init=STARTS_FOR_PIECES)
 
     def fit(
         self, X: Data, y: object = None, *, labels: PerRow = None, groups: PerRow = None

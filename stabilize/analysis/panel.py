@@ -10,7 +10,7 @@ from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from stabilize.analysis.merged import Merged, n_pieces_for
+from stabilize.analysis.merged import STARTS_FOR_PIECES, Merged, n_pieces_for
 from stabilize.clusterers.leiden import Leiden
 from stabilize.clusterers.parameters import Estimator, MetricName, for_reference
 from stabilize.clusterers.preparation import Prepared
@@ -118,7 +118,8 @@ def _for_features(
     n_rows: int, n_columns: int, most: int, steps: list[Estimator], notes: list[str]
 ) -> Panel:
     n_pieces = min(n_pieces_for(n_rows), most)
-    entries: dict[str, Entry] = {"joined k-means": _joined(steps, KMeans(n_pieces, n_init=3))}
+    kmeans = KMeans(n_pieces, n_init=STARTS_FOR_PIECES)
+    entries: dict[str, Entry] = {"joined k-means": _joined(steps, kmeans)}
     if n_rows <= _MOST_ROWS_FOR_TREES:
         entries["joined Ward"] = _joined(steps, AgglomerativeClustering(n_pieces))
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from stabilize import analysis
-from stabilize.analysis.merged import Merged, n_pieces_for
+from stabilize.analysis.merged import STARTS_FOR_PIECES, Merged, n_pieces_for
 from stabilize.cli import algorithms
 from stabilize.cli.flags import Request
 from stabilize.cli.running import carry_out, origin_of, running_keywords
@@ -70,7 +70,7 @@ def chosen_estimator(
     clusterer = algorithms.find_clusterer(name, source)
     if k is not None:
         algorithms.count_parameter(name, clusterer)
-    params = _with_count(name, clusterer, _count(request, source) if k is None else k, params)
+    params = _with_count(request, name, clusterer, k, params, source)
     return _build(request, name, clusterer, params, source)
 
 
@@ -104,8 +104,8 @@ def _first_of_grid(
     request: Request, name: str, clusterer: object, params: dict[str, list[object]], source: Source
 ) -> Estimator:
     """With the first of each value, so that names are checked and the estimator is whole."""
-    k = _count(request, source)
-    first = _with_count(name, clusterer, k, {key: own[0] for key, own in params.items()})
+    first = {key: own[0] for key, own in params.items()}
+    first = _with_count(request, name, clusterer, None, first, source)
     for metric in params.get("metric", [])[1:]:  # each must suit the preprocessing
         _build(request, name, clusterer, first | {"metric": metric}, source)
     return _build(request, name, clusterer, first, source)
@@ -127,11 +127,6 @@ def _build(
         )
     estimator = with_parameters(estimator, of_steps)
     return Merged(estimator, random_state=None) if request.merge else estimator
-
-
-def _count(request: Request, source: Source) -> int | None:
-    """The number of clusters, where -k is not given."""
-    return count_labels(source) or (n_pieces_for(source.shape[0]) if request.merge else None)
 
 
 def _default_grid(name: str, clusterer: object, params: Container[str]) -> dict[str, list[object]]:
@@ -179,12 +174,21 @@ def _comparison(
 
 
 def _with_count(
-    name: str, clusterer: object, k: int | None, params: dict[str, object]
+    request: Request,
+    name: str,
+    clusterer: object,
+    k: int | None,
+    params: dict[str, object],
+    source: Source,
 ) -> dict[str, object]:
     """An algorithm that takes a number of clusters never runs with its arbitrary default."""
     parameter = family_of(clusterer).count_parameter
     if parameter is None or parameter in params or "distance_threshold" in params:
         return params
+    k = count_labels(source) or None if k is None else k
+    if k is None and request.merge:  # as `Merged` starts
+        k = n_pieces_for(source.shape[0])
+        params = {"n_init": STARTS_FOR_PIECES} | params if name.lower() == "kmeans" else params
     if k is None:
         raise InputError(
             f"{name} needs the number of clusters: give -k, or find it with stabilize sweep."

@@ -13,11 +13,13 @@ _FEWEST_OF_EACH = 20
 _VALUES_IN_A_BLOCK = 200_000
 
 
-def curved_gaps(train: Half, test: Half, pairs: np.ndarray, n_clusters: int, tally: Tally) -> None:
-    """Fill in the `tally` of each pair of two different labels."""
+def curved_gaps(
+    train: Half, test: Half, pairs: np.ndarray, n_clusters: int, tally: Tally, share: float = 1.0
+) -> None:
+    """Fill in the `tally` of each pair of two different labels, from at most a `share` of rows."""
     sizes = np.bincount(train.labels + 1, minlength=n_clusters + 1)[1:]
     smallest = sizes[sizes > 0].min(initial=len(train.points))
-    kept = min(1.0, MOST_ROWS / smallest, _MOST_ROWS_IN_ALL / len(train.points))
+    kept = min(share, MOST_ROWS / smallest, _MOST_ROWS_IN_ALL / len(train.points))
     picked = first_rows(train.labels, int(kept * len(train.points)))
     groups = train.groups[picked[: len(train.groups)]]
     train = Half(train.points[picked], train.labels[picked], groups, train.within_groups)

@@ -1,6 +1,8 @@
 """Join clusters, the most alike first, until a gap lies between all that touch."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +27,8 @@ _NEARLY_SHOWN = 0.9
 _STRICTER_AT_CONTACTS = 1.6
 _BEYOND_DOUBT = 2.5
 _MOST_SPLITS = 12
+# Of the smaller piece. That test looks only for deep gaps, and costs the square of the rows.
+_MOST_ROWS_ON_A_CURVE = 120
 _SD_OF_A_TRIAL = 0.7
 _RIDGE = 0.1
 
@@ -173,7 +177,8 @@ class _State:
         rows = np.flatnonzero(codes[: int(len(codes) * 2 * MOST_ROWS / smaller)] >= -1)
         # Two pieces are tested along a curve too, if some piece is far from round.
         is_curved = self.is_curved and np.count_nonzero((owner == a) | (owner == b)) == 2
-        views = (straight_gaps, curved_gaps) if is_curved else (straight_gaps,)
+        along_curve = partial(curved_gaps, share=min(1.0, _MOST_ROWS_ON_A_CURVE / smaller))
+        views: list[Callable[..., None]] = [straight_gaps, along_curve][: 1 + is_curved]
         pair = code_of[None, [a, b]].astype(np.int64)
         tally = empty_tally(1)
         trials, z = np.zeros((_MOST_SPLITS, 2, len(views), 1, 2)), 0.0
@@ -203,7 +208,8 @@ class _State:
     def _half(self, rows: np.ndarray, codes: np.ndarray, split: int) -> Half:
         versions, groups, within_groups = self.points
         own_groups = groups[rows] if len(groups) else groups
-        return Half(versions[split % len(versions)][rows], codes[rows], own_groups, within_groups)
+        points = versions[split % len(versions)].take(rows, axis=0)  # faster than indexing
+        return Half(points, codes[rows], own_groups, within_groups)
 
 
 def _whitened(centres: np.ndarray, offsets: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from stabilize.metrics.indices import centroids
 from stabilize.metrics.separation.curved import distances_to_clusters, first_rows
 
 # A cluster is a neighbour when it is the nearest other for this share of a cluster's rows.
@@ -26,10 +27,12 @@ class Layout(NamedTuple):
 def find_layout(points: np.ndarray, labels: np.ndarray, n_clusters: int, any_shape: bool) -> Layout:
     """From rows in random order, of which at least two clusters have some."""
     sizes = np.bincount(labels[labels >= 0], minlength=n_clusters)
+    present = np.flatnonzero(sizes)
+    # Of all rows: the few that many clusters have in the sample would make round ones seem curved.
+    centres = centroids(points, labels)[present]
     picked = first_rows(labels, _MOST_ROWS) & (labels >= 0)
     points, labels = points[picked], labels[picked]
     distances = distances_to_clusters(points, labels, n_clusters)
-    present = np.flatnonzero(sizes)
     is_pair = np.zeros((n_clusters, n_clusters), bool)
     for cluster in present:
         others = present[present != cluster]
@@ -42,7 +45,6 @@ def find_layout(points: np.ndarray, labels: np.ndarray, n_clusters: int, any_sha
                 is_pair[cluster, among[to_others.min(axis=1).argmin()]] = True
 
     members = labels == present[:, None]
-    centres = members @ points / members.sum(axis=1, keepdims=True)
     nearest = (np.square(centres).sum(axis=1) - 2 * points @ centres.T).argmin(axis=1)
     roundness = members @ (present[nearest] == labels).astype(float) / members.sum(axis=1)
     is_curved = any_shape or bool(roundness.min() < _LEAST_ROUNDNESS)
