@@ -40,25 +40,24 @@ def leaf_sets(linkage, leaves):
     return sets[len(leaves) :]
 
 
+@pytest.mark.parametrize("n_rows", [9, 481])
 @pytest.mark.parametrize("metric", WEIGHTED_METRICS)
-def test_weights_give_the_distances_of_the_drawn_columns(metric):
+def test_weights_give_the_distances_of_the_drawn_columns(metric, n_rows):
     rng = np.random.default_rng(1)
-    X, columns, order = (
-        1e4 + rng.normal(size=(9, 20)),
-        rng.integers(20, size=28),
-        rng.permutation(9),
-    )
+    X = 1e4 + rng.normal(size=(n_rows, 20))
+    columns, order = rng.integers(20, size=28), rng.permutation(n_rows)
     found = WeightedDistances(X, metric).condensed(np.bincount(columns, minlength=20), order)
     np.testing.assert_allclose(found, pdist(X[order][:, columns], metric), rtol=1e-5)
 
 
-def test_with_missing_values_they_are_those_of_pandas():
+@pytest.mark.parametrize("n_rows", [9, 481])
+def test_with_missing_values_they_are_those_of_pandas(n_rows):
     rng = np.random.default_rng(2)
-    X, columns = rng.normal(size=(9, 30)), rng.integers(30, size=40)
+    X, columns = rng.normal(size=(n_rows, 30)), rng.integers(30, size=40)
     X[rng.random(X.shape) < 0.2] = np.nan
-    weights = np.bincount(columns, minlength=30)
-    found = WeightedDistances(X, "correlation").condensed(weights, np.arange(9))
-    expected = 1 - pd.DataFrame(X[:, columns].T).corr().to_numpy()
+    weights, order = np.bincount(columns, minlength=30), rng.permutation(n_rows)
+    found = WeightedDistances(X, "correlation").condensed(weights, order)
+    expected = 1 - pd.DataFrame(X[order][:, columns].T).corr().to_numpy()
     np.testing.assert_allclose(found, squareform(expected, checks=False))
 
 

@@ -352,3 +352,16 @@ def test_text_and_unknown_metrics_still_get_verdicts(assess, blobs, classes):
         assert result.clusters["reproducible"].tolist() == [True] * 3
         assert result.clusters["reason"].str.contains("not numeric, or").all()
         assert np.isnan(result.prediction_strength)
+
+
+def test_a_candidate_that_cannot_predict_fails_alone(compare, blobs):
+    class Broken(cluster.KMeans):
+        def predict(self, X):
+            raise RuntimeError("no luck")
+
+    sound = {"three": cluster.KMeans(3), "four": cluster.KMeans(4)}
+    alone, beside = (compare(own, blobs) for own in (sound, sound | {"broken": Broken(3)}))
+    for name in sound:
+        assert not any("no luck" in note for note in beside[name].notes)
+        pd.testing.assert_frame_equal(beside[name].clusters, alone[name].clusters)
+    assert "no luck" in str(beside)

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 from scipy.spatial.distance import cdist
+from sklearn.cluster import KMeans
 
 from stabilize.metrics.separation.curved import distances_to_clusters
 from stabilize.metrics.separation.neighbours import Layout, find_layout
@@ -112,6 +113,12 @@ def test_neighbours_are_adjacent_or_lie_behind_a_satellite():
     kept = (labels != 1) | (rng.random(400) < 0.1)
     layout = find_layout(points[kept], labels[kept], 4, False)
     assert [0, 2] in layout.pairs.tolist() and not layout.is_curved
+
+
+def test_many_cells_of_k_means_are_round():
+    points = np.random.default_rng(0).normal(size=(8000, 14))
+    labels = KMeans(50, n_init=1, random_state=0).fit_predict(points).astype(np.int64)
+    assert not find_layout(points, labels, 50, False).is_curved
 
 
 def test_a_coarse_piece_is_cut_only_if_that_brings_a_cluster_back():
