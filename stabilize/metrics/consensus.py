@@ -25,11 +25,13 @@ def _pair_counts(labels: np.ndarray, step: int) -> Iterator[tuple[int, np.ndarra
     `labels` are runs x rows of codes. Noise is together with nothing.
     """
     drawn = np.ascontiguousarray((labels != NOT_DRAWN).T, np.float32)
-    wide = np.array(labels, np.int32, order="C")
+    # The narrower the counts, the more of them one instruction adds to.
+    kind = np.int16 if max(len(labels), labels.max(initial=0)) < 2**15 else np.int32
+    codes = np.array(labels, kind, order="C")
     for start in range(0, len(drawn), step):
         both_drawn = drawn[start : start + step] @ drawn[start:].T
-        together = np.zeros(both_drawn.shape, np.float32)
-        _count_together(wide, start, together)
+        together = np.zeros(both_drawn.shape, kind)
+        _count_together(codes, start, together)
         yield start, together, both_drawn
 
 
@@ -43,7 +45,7 @@ def _count_together(labels: np.ndarray, first: int, together: np.ndarray) -> Non
                 if label >= 0:
                     stripe = labels[run][first + start :]
                     for other in range(len(counts)):
-                        counts[other] += np.float32(stripe[other] == label)
+                        counts[other] += stripe[other] == label
 
 
 def _consensus_blocks(labels: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:

@@ -43,7 +43,8 @@ def assign_rows(data: TiledRows, batch: Batch, k: int, n_starts: int) -> None:
             n_waiting += batch.is_stale[entry] | (len(kept) < len(tiles))
     for tile in range(len(tiles)):
         distances, moved = kept[min(tile, len(kept) - 1)], 0
-        fetch_tile(tiles, tile + 1)
+        if len(kept) < len(tiles):  # or else they are near at hand
+            fetch_tile(tiles, tile + 1)
         measure_tile(tiles, tile, batch.rough_centers, batch.waiting, n_waiting, distances, True)
         # Many at a time, and only now, so that their rows have had time to come from memory.
         if 2 * n_moves >= len(batch.moves):

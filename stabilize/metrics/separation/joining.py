@@ -177,8 +177,9 @@ class _State:
         rows = np.flatnonzero(codes[: int(len(codes) * 2 * MOST_ROWS / smaller)] >= -1)
         # Two pieces are tested along a curve too, if some piece is far from round.
         is_curved = self.is_curved and np.count_nonzero((owner == a) | (owner == b)) == 2
-        along_curve = partial(curved_gaps, share=min(1.0, _MOST_ROWS_ON_A_CURVE / smaller))
-        views: list[Callable[..., None]] = [straight_gaps, along_curve][: 1 + is_curved]
+        views: list[Callable[..., None]] = [straight_gaps]
+        if is_curved:
+            views.append(partial(curved_gaps, share=min(1.0, _MOST_ROWS_ON_A_CURVE / smaller)))
         pair = code_of[None, [a, b]].astype(np.int64)
         tally = empty_tally(1)
         trials, z = np.zeros((_MOST_SPLITS, 2, len(views), 1, 2)), 0.0

@@ -80,6 +80,12 @@ def _dot(left: np.ndarray, i: int, right: np.ndarray, j: int) -> float:
     return total
 
 
+@inner_kernel()
+def _subtract(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
+    for column in range(len(out)):
+        out[column] = left[column] - right[column]
+
+
 @kernel(no_cpython_wrapper=True)
 def _distances(centres: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Centres x points, squared."""
@@ -139,8 +145,7 @@ def _fisher_direction(
     for row in range(int(kept * len(train.points))):
         own = train.labels[row]
         if own in (a, b):
-            for column in range(n_columns):
-                offsets[n_rows, column] = train.points[row, column] - centres[own, column]
+            _subtract(train.points[row], centres[own], offsets[n_rows])
             n_rows += 1
     vectors = np.zeros((4, n_columns), np.float64)
     solution, residual, step, image = _FIRST, _FIRST + 1, _FIRST + 2, _FIRST + 3
