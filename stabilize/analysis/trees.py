@@ -24,6 +24,7 @@ from stabilize.clusterers.parameters import Estimator, describe, final_step
 from stabilize.clusterers.tree_growing import TreeGrower, UndefinedDistanceError
 from stabilize.data.dataset import Dataset, dominant_column_note, unusable_values
 from stabilize.data.pairwise import outside_metric
+from stabilize.data.transforms import TopVariance
 from stabilize.engine.checkpoint import Checkpoint, choose_seed
 from stabilize.engine.isolation import collected_warnings, isolated
 from stabilize.engine.tree_job import TreeJob
@@ -239,6 +240,8 @@ def _settings(
             f"{n_resamples:,} resamples of the columns, with replacement, at each of {len(sizes)} "
             f"sizes from {sizes[0]:,} to {sizes[-1]:,} columns"
         )
+        if any(isinstance(step, TopVariance) for _, step in getattr(estimator, "steps", ())):
+            runs += ", of which the same share was kept as of all"
     return Settings(
         n_rows=dataset.n_rows,
         n_columns=dataset.n_columns,

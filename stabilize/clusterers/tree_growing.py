@@ -1,5 +1,7 @@
 """The whole tree of a hierarchical clusterer, on all of the data or on a resample of it."""
 
+from dataclasses import replace
+
 import fastcluster
 import numpy as np
 from scipy.spatial.distance import squareform
@@ -11,9 +13,10 @@ from stabilize.clusterers.families import for_draw
 from stabilize.clusterers.fitting import Fitter, seeded_globally
 from stabilize.clusterers.hierarchical import build_tree
 from stabilize.clusterers.parameters import Estimator, final_step
-from stabilize.clusterers.preparation import own_copy
+from stabilize.clusterers.preparation import Prepared, own_copy
 from stabilize.clusterers.weighted_distances import WEIGHTED_METRICS, WeightedDistances
 from stabilize.data.dataset import Dataset, is_sparse
+from stabilize.data.transforms import TopVariance
 from stabilize.draws import Draw
 
 _SCIPY_NAMES = {"l2": "euclidean", "l1": "cityblock", "manhattan": "cityblock"}
@@ -87,6 +90,16 @@ class TreeGrower:
         weights = np.bincount(columns, minlength=len(self.weighted.columns))
         return self._linked(_condensed(self.weighted, weights, rows))
 
+    def _prepare(self, draw: Draw) -> Prepared:
+        """AU compares resamples of several sizes, so a choice of columns must grow with them."""
+        steps = list(self.candidate.steps)
+        for i, step in enumerate(steps):
+            if isinstance(step, TopVariance) and draw.columns is not None:
+                scaled = round(step.n_columns * len(draw.columns) / self.fitter.dataset.n_columns)
+                needed = [getattr(later, "n_components", None) or 1 for later in steps[i:]]
+                steps[i] = TopVariance(max(scaled, *needed))
+        return self.fitter.prepare(replace(self.candidate, steps=steps), draw)
+
     def _linked(self, distances: np.ndarray) -> np.ndarray:
         return fastcluster.linkage(distances, self.linkage, preserve_input=False)
 
@@ -95,7 +108,7 @@ class TreeGrower:
         if not self.is_plain or self.metric == "precomputed":
             return None
         with seeded_globally(self.candidate, draw.seed):
-            X = self.fitter.prepare(self.candidate, draw).matrix
+            X = self._prepare(draw).matrix
         if X is None or is_sparse(X) or np.isinf(X).any():
             return None
         if np.isnan(X).any():
@@ -109,7 +122,7 @@ class TreeGrower:
         whole = {"n_clusters": 1, "distance_threshold": None, "compute_full_tree": True}
         final_step(model).set_params(**whole, compute_distances=True)
         with seeded_globally(self.candidate, draw.seed):
-            model.fit(own_copy(self.fitter.prepare(self.candidate, draw).X))
+            model.fit(own_copy(self._prepare(draw).X))
         return _as_linkage(final_step(model))
 
 

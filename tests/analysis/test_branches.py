@@ -18,6 +18,7 @@ from stabilize import InputError
 from stabilize.archive import read_archive, write_archive
 from stabilize.cli import main
 from stabilize.clusterers.weighted_distances import WEIGHTED_METRICS, WeightedDistances
+from stabilize.data.transforms import TopVariance
 from stabilize.engine.tree_job import TreeJob
 from stabilize.metrics import branch_support
 
@@ -59,6 +60,13 @@ def test_with_missing_values_they_are_those_of_pandas(n_rows):
     found = WeightedDistances(X, "correlation").condensed(weights, order)
     expected = 1 - pd.DataFrame(X[order][:, columns].T).corr().to_numpy()
     np.testing.assert_allclose(found, squareform(expected, checks=False))
+
+
+def test_keeping_all_columns_by_their_variance_changes_no_support(samples):
+    noisy = samples + 2 * np.random.default_rng(1).normal(size=samples.shape)
+    plain, chosen = (branches(e, noisy) for e in (PVCLUST, make_pipeline(TopVariance(60), PVCLUST)))
+    assert plain.table["au"].between(0.05, 0.95).any()
+    np.testing.assert_allclose(chosen.table[["au", "bp"]], plain.table[["au", "bp"]])
 
 
 @pytest.mark.parametrize("seed", range(12))
