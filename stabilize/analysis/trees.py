@@ -241,7 +241,7 @@ def _settings(
             f"sizes from {sizes[0]:,} to {sizes[-1]:,} columns"
         )
         if any(isinstance(step, TopVariance) for _, step in getattr(estimator, "steps", ())):
-            runs += ", of which the same share was kept as of all"
+            runs += ", always keeping the same share of them"
     return Settings(
         n_rows=dataset.n_rows,
         n_columns=dataset.n_columns,

@@ -10,6 +10,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from stabilize.compiled import kernel
 from stabilize.errors import InputError
 from stabilize.memory import describe_bytes, require_memory
+from stabilize.metrics.bits import count_bits, pack
 from stabilize.metrics.contingency import cross_table
 from stabilize.metrics.summary import mean_of_known, ratio
 from stabilize.runs import NOISE, NOT_DRAWN
@@ -17,6 +18,7 @@ from stabilize.runs import NOISE, NOT_DRAWN
 # The CDF is taken at 0, 0.01, ..., 1.
 CDF_POINTS = np.arange(101) / 100
 MOST_MATRIX_ROWS = 20_000
+_STRIPE = 256  # rows whose bits stay in the processor's first cache
 
 
 def _pair_counts(labels: np.ndarray, step: int) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
@@ -24,28 +26,39 @@ def _pair_counts(labels: np.ndarray, step: int) -> Iterator[tuple[int, np.ndarra
 
     `labels` are runs x rows of codes. Noise is together with nothing.
     """
-    drawn = np.ascontiguousarray((labels != NOT_DRAWN).T, np.float32)
-    # The narrower the counts, the more of them one instruction adds to.
-    kind = np.int16 if max(len(labels), labels.max(initial=0)) < 2**15 else np.int32
-    codes = np.array(labels, kind, order="C")
-    for start in range(0, len(drawn), step):
-        both_drawn = drawn[start : start + step] @ drawn[start:].T
-        together = np.zeros(both_drawn.shape, kind)
-        _count_together(codes, start, together)
+    by_row = np.ascontiguousarray(labels.T)
+    digits = range(int(by_row.max(initial=0)).bit_length())
+    masks = [by_row != NOT_DRAWN, by_row >= 0, *(by_row & (1 << digit) != 0 for digit in digits)]
+    bits = np.ascontiguousarray(pack(np.array(masks)).transpose(2, 0, 1))
+    for start in range(0, len(by_row), step):
+        n_later = len(by_row) - start
+        together, both_drawn = np.zeros((2, min(step, n_later), n_later), np.int32)
+        _count_pairs(bits, start, together, both_drawn, np.empty(_STRIPE, np.uint64))
         yield start, together, both_drawn
 
 
 @kernel(_nrt=False)
-def _count_together(labels: np.ndarray, first: int, together: np.ndarray) -> None:
-    for start in range(0, together.shape[1], 1024):  # a stripe of `labels` stays in the cache
+def _count_pairs(
+    bits: np.ndarray, first: int, together: np.ndarray, drawn: np.ndarray, same: np.ndarray
+) -> None:
+    """`bits` is by 64 runs, kind and row. The kinds: drawn, in a cluster, and the code's digits."""
+    for start in range(0, together.shape[1], len(same)):
+        width = min(len(same), together.shape[1] - start)
         for row in range(len(together)):
-            counts = together[row][start : start + 1024]
-            for run in range(len(labels)):
-                label = labels[run, first + row]
-                if label >= 0:
-                    stripe = labels[run][first + start :]
-                    for other in range(len(counts)):
-                        counts[other] += stripe[other] == label
+            n_together, n_drawn = together[row, start:], drawn[row, start:]
+            for word in range(len(bits)):
+                own, others = bits[word, 0, first + row], bits[word, 0, first + start :]
+                for other in range(width):
+                    n_drawn[other] += count_bits(own & others[other])
+                own, others = bits[word, 1, first + row], bits[word, 1, first + start :]
+                for other in range(width):
+                    same[other] = own & others[other]
+                for kind in range(2, bits.shape[1]):
+                    own, others = bits[word, kind, first + row], bits[word, kind, first + start :]
+                    for other in range(width):
+                        same[other] &= ~(own ^ others[other])
+                for other in range(width):
+                    n_together[other] += count_bits(same[other])
 
 
 def _consensus_blocks(labels: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
@@ -99,7 +112,7 @@ def _summarise_pairs(
     total, ambiguous, never = 0.0, 0, 0
     for row in range(len(together)):
         for other in range(row + 1, together.shape[1]):
-            count, out_of = int(together[row, other]), int(drawn[row, other])
+            count, out_of = together[row, other], drawn[row, other]
             if count == 0:
                 never += out_of > 0
             else:

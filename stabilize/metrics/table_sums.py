@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from stabilize.compiled import inner_kernel, kernel
+from stabilize.metrics.bits import count_bits, pack
 from stabilize.metrics.contingency import Chains, CrossTable, empty_cells, empty_chains, fill_cells
 from stabilize.runs import NOISE, NOT_DRAWN
 
@@ -62,7 +63,7 @@ def table_sums(
     order = np.arange(len(first))
     if n_labels <= _MOST_BIT_LABELS:
         codes = range(NOISE if (labels == NOISE).any() else 0, n_labels - 1)
-        bits = np.stack([_pack(labels == code) for code in codes], axis=1)
+        bits = np.stack([pack(labels == code) for code in codes], axis=1)
         wide = np.empty((0, n_rows), np.int32)
         if expected and n_rows <= 4096 and len(labels) ** 2 <= 10 * len(first):
             # Pairs that share as many rows also share margins, and so reuse expected values.
@@ -94,12 +95,6 @@ def table_sums(
     return sums
 
 
-def _pack(mask: np.ndarray) -> np.ndarray:
-    packed = np.zeros((len(mask), -(-mask.shape[1] // 64) * 8), np.uint8)
-    packed[:, : -(-mask.shape[1] // 8)] = np.packbits(mask, axis=1)
-    return packed.view(np.uint64)
-
-
 @inner_kernel()
 def _cells_from_bits(
     bits: np.ndarray, lowest: int, first: int, second: int, cells: CrossTable
@@ -110,13 +105,7 @@ def _cells_from_bits(
         for b in range(bits.shape[1]):
             count = np.uint64(0)
             for word in range(bits.shape[2]):
-                # The classic bit count, which LLVM turns into one instruction.
-                x = bits[first, a, word] & bits[second, b, word]
-                x -= (x >> np.uint64(1)) & np.uint64(0x5555555555555555)
-                pairs = np.uint64(0x3333333333333333)
-                x = (x & pairs) + ((x >> np.uint64(2)) & pairs)
-                x = (x + (x >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
-                count += (x * np.uint64(0x0101010101010101)) >> np.uint64(56)
+                count += count_bits(bits[first, a, word] & bits[second, b, word])
             cell = np.uint64(n_cells)
             cells.a[cell], cells.b[cell], cells.n_rows[cell] = a + lowest, b + lowest, count
             n_cells += int(count > 0)

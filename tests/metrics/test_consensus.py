@@ -38,6 +38,14 @@ def test_matrix_pac_and_cdf_equal_brute_force(seed, n_runs, n_rows):
     np.testing.assert_allclose(consensus.cdf, [np.mean(pairs <= x) for x in consensus.cdf.index])
 
 
+@pytest.mark.parametrize(("n_runs", "n_labels"), [(64, 1), (65, 2), (130, 17), (70, 300)])
+def test_any_number_of_runs_and_clusters(n_runs, n_labels):
+    rng = np.random.default_rng(n_runs)
+    runs = rng.integers(-1, n_labels, (n_runs, 530)).astype(float)
+    runs[rng.random(runs.shape) < 0.3] = np.nan
+    np.testing.assert_array_equal(metrics.consensus_matrix(runs), brute_force(runs))
+
+
 def test_labels_and_item_and_cluster_consensus():
     runs, base = noisy_runs(np.random.default_rng(0), 40, 600)
     names = np.array(["x", "y", "z"])[(base + 1) % 3]

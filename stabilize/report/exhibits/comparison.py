@@ -120,7 +120,8 @@ def _choices(result: Comparison) -> Grid:
             return "none"
         return result.label(key) if key in result.candidates else "one cluster"
 
-    rules = (RULES_OF_CHOICE.get(rule, rule) for rule in result.choices.index)
+    names = (RULES_OF_CHOICE.get(rule, rule) for rule in result.choices.index)
+    rules = (name if name == "stabilize" else name[:1].upper() + name[1:] for name in names)
     return page_table(words("Rule", rules), words("Picks", map(pick, result.choices)))
 
 
