@@ -3,7 +3,7 @@
 The baseline makes the same number of fits on the same sizes of draw under joblib, on all cores
 with warm workers and one inner thread, and computes no statistics.
 
-    python benchmarks/speed.py            # everything: about 6 minutes
+    python benchmarks/speed.py            # everything: about 12 minutes
     python benchmarks/speed.py iris ward  # the cases with these words in their names
 """
 
@@ -128,10 +128,19 @@ def analyse(case, X, **changes):
     return result, time.perf_counter() - start
 
 
+def median_seconds(case, X):
+    """Of as many analyses as fill two seconds."""
+    seconds = []
+    while sum(seconds) < 2:
+        seconds.append(analyse(case, X)[1])
+    return np.median(seconds)
+
+
 def main(words):
     warnings.simplefilter("ignore")
     print(
-        f"{'':28} {'fits':>5} {'bare s':>7} {'ours s':>7} {'ratio':>6} {'target':>6} {'peak MB':>8}"
+        f"{'':28} {'fits':>5} {'bare s':>7} {'ours s':>7} {'ratio':>6} {'target':>6} "
+        f"{'range':>13} {'peak MB':>8}"
     )
     for name, case in CASES.items():
         if words and not any(word in name for word in words):
@@ -140,15 +149,15 @@ def main(words):
         get_reusable_executor().shutdown()  # the last baseline's workers are not our memory
         analyse(case, X[:2000], n_resamples=4, n_splits=4, n_jobs=joblib.cpu_count())  # warm up
         with PeakMemory() as memory:
-            result, ours = analyse(case, X)
+            result, _ = analyse(case, X)  # not timed, as watching the memory takes a core's time
         fits = bare_fits(case, X, result)
-        bare = baseline_seconds(X, fits)
-        if bare < 10:  # short timings are noisy, so both sides get the best of three
-            ours = min(ours, *(analyse(case, X)[1] for _ in range(2)))
-            bare = min(bare, *(baseline_seconds(X, fits) for _ in range(2)))
+        # The machine's speed drifts, so the sides take turns, and the middle ratio counts.
+        rounds = [(baseline_seconds(X, fits), median_seconds(case, X)) for _ in range(3)]
+        ratios = sorted(bare / ours for bare, ours in rounds)
+        bare, ours = sorted(rounds, key=lambda own: own[0] / own[1])[1]
         print(
             f"{name:28} {len(fits):5} {bare:7.2f} {ours:7.2f} {bare / ours:5.2f}x "
-            f"{case.target:5}x "
+            f"{case.target:5}x {ratios[0]:5.1f} to {ratios[-1]:4.1f} "
             f"{memory.peak / 1e6:8.0f}{'' if bare / ours >= case.target else '  MISSED'}",
             flush=True,
         )
