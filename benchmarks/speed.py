@@ -128,8 +128,13 @@ def analyse(case, X, **changes):
     return result, time.perf_counter() - start
 
 
+def warm_up(case, X):
+    analyse(case, X[:2000], n_resamples=4, n_splits=4, n_jobs=joblib.cpu_count())
+
+
 def median_seconds(case, X):
     """Of as many analyses as fill two seconds."""
+    warm_up(case, X)  # the baseline has replaced our workers
     seconds = []
     while sum(seconds) < 2:
         seconds.append(analyse(case, X)[1])
@@ -147,7 +152,7 @@ def main(words):
             continue
         X = case.data()
         get_reusable_executor().shutdown()  # the last baseline's workers are not our memory
-        analyse(case, X[:2000], n_resamples=4, n_splits=4, n_jobs=joblib.cpu_count())  # warm up
+        warm_up(case, X)
         with PeakMemory() as memory:
             result, _ = analyse(case, X)  # not timed, as watching the memory takes a core's time
         fits = bare_fits(case, X, result)
