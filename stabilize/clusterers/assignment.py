@@ -64,12 +64,12 @@ def _are_codes(predicted: object, labels: np.ndarray) -> bool:
 
 def centres_of(rule: str | Estimator, fit: Fit, space: Space) -> np.ndarray | None:
     """The points that stand for the clusters in a centroid model."""
-    if space.kind != "features" or space.train is None:
+    if space.kind != "features" or space.test is None:
         return None
     if rule == "centroid":
         return centroids(space.train, fit.labels)
     centres = fit.centres
-    is_usable = isinstance(centres, np.ndarray) and centres.shape[1:] == space.train.shape[1:]
+    is_usable = isinstance(centres, np.ndarray) and centres.shape[1:] == space.test.shape[1:]
     return centres if is_usable and distance_of(fit.model).metric == "euclidean" else None
 
 

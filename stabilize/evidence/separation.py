@@ -102,7 +102,7 @@ class Separation(Question):
         places = np.flatnonzero((positions[ground.rows] >= 0) & usable)
         rows = ground.rows[places]
         groups = places[:0] if self.groups is None else self.groups[rows].astype(np.int64)
-        return Sample(ground.versions[version][places], groups, places, positions[rows])
+        return Sample(ground.versions[version].take(places, 0), groups, places, positions[rows])
 
     @staticmethod
     def summarise(seen: Observations, rules: Rules, clusters: Columns) -> Answer:

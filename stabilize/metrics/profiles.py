@@ -51,7 +51,8 @@ def moments(block: np.ndarray | sparse.csr_array, parts: np.ndarray, fewest: int
     if isinstance(block, np.ndarray):
         values, known = with_zeros_for_missing(block)
         n, total = _counts_and_totals(values, known, parts)
-        deviations = np.vstack([total / np.maximum(n, 1), np.zeros(block.shape[1])])[parts]
+        means = np.vstack([total / np.maximum(n, 1), np.zeros(block.shape[1])])
+        deviations = means.take(parts, axis=0)
         deviations -= values
         deviations *= deviations if known is None else deviations * known
         squares = sum_by_cluster(deviations, parts)

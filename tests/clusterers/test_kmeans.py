@@ -152,7 +152,7 @@ def test_rows_that_float32_cannot_place_are_placed_exactly(n_rows):
 
 
 def test_large_tables_match_although_no_distances_are_kept():
-    assert_same_fits(blobs(12_000, 9), [spec(7, n_init=10)])
+    assert_same_fits(blobs(21_000, 20), [spec(7, n_init=12)])
 
 
 def test_rows_of_any_layout_are_gathered_without_compiling_again():

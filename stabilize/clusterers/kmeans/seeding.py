@@ -30,6 +30,7 @@ from stabilize.clusterers.kmeans.tiles import (
 from stabilize.compiled import inner_kernel
 
 _MOST_ROWS_FOR_ALL_DISTANCES = 1500
+_MOST_DISTANCES_KEPT, _TILES_AT_A_TIME = 2**19, 7
 _thread = threading.local()
 
 
@@ -61,7 +62,9 @@ class Trials(NamedTuple):
     rows: np.ndarray
     points: np.ndarray
     in_order: np.ndarray
-    distances: np.ndarray  # by point, tile and lane
+    distances: np.ndarray  # by point, tile and lane; of a few tiles, if all would leave the cache
+    potentials: np.ndarray  # by trial
+    chosen: np.ndarray  # by start: the trial with the least
     closest: np.ndarray  # by start: each row's squared distance to the closest centre so far
     running: np.ndarray  # by start: their total up to each tile, and then the potential
 
@@ -70,17 +73,21 @@ def allocate_trials(tiles: np.ndarray, needs: Needs) -> Trials:
     """Room for as many starts at once as stay small beside the data."""
     n_tiles, n_features, _ = tiles.shape
     n_rows, n_trials = n_tiles * LANES, needs.n_trials
-    affordable = max(tiles.size // 4, SMALL_ARRAY) // (n_trials * n_rows)
+    affordable = max(tiles.size // 2, SMALL_ARRAY) // n_rows
     n_starts = max(1, min(needs.n_init, MOST_STARTS, affordable))
     # A sweep tries most rows of a small table several times.
     measures_all = n_rows <= min(needs.all_trials, _MOST_ROWS_FOR_ALL_DISTANCES)
     n_points = n_rows if measures_all else -(-n_starts * n_trials // BLOCK) * BLOCK
+    keeps_all = measures_all or n_points * n_rows <= _MOST_DISTANCES_KEPT
+    n_kept = n_tiles if keeps_all else _TILES_AT_A_TIME
     return Trials(
         measures_all,
         rows=np.empty(n_starts * n_trials, np.intp),
         points=np.zeros((n_points, n_features), tiles.dtype),
         in_order=np.arange(n_points, dtype=np.uint32),
-        distances=aligned_empty((n_points, n_tiles, LANES), tiles.dtype),
+        distances=aligned_empty((n_points, n_kept, LANES), tiles.dtype),
+        potentials=np.empty(n_starts * n_trials),
+        chosen=np.zeros(n_starts + BLOCK, np.uint32),
         closest=aligned_empty((n_starts, n_rows), tiles.dtype),
         running=np.zeros((n_starts, n_tiles + 1)),
     )
@@ -133,12 +140,10 @@ def seed_greedily(
                     for trial in range(n_each):
                         row = _first_reaching(data, trials, start, uniforms[used + trial])
                         trials.rows[start * n_each + trial] = row
-                if not is_measured:
-                    _measure(data, trials, n_starts * n_each)
-                    is_measured = trials.measures_all
+                _adopt_best(data, trials, n_starts, n_each, cluster < k - 1, is_measured)
+                is_measured = trials.measures_all
                 for start in range(n_starts):
-                    best = _adopt_best(trials, len(data.tiles), start, n_each, cluster < k - 1)
-                    seeds[line, first + start, cluster] = trials.rows[best]
+                    seeds[line, first + start, cluster] = trials.rows[trials.chosen[start]]
 
 
 @inner_kernel()
@@ -167,46 +172,65 @@ def _first_reaching(data: TiledRows, trials: Trials, start: int, share: float) -
 
 
 @inner_kernel()
-def _measure(data: TiledRows, trials: Trials, n_trials: int) -> None:
-    """Write the distances from all rows to the points."""
-    tiles, count = data.tiles, len(data.rows) if trials.measures_all else n_trials
-    for point in range(count):
+def _adopt_best(
+    data: TiledRows, trials: Trials, n_starts: int, n_each: int, goes_on: bool, is_measured: bool
+) -> None:
+    """One pass over the rows chooses each start's trial, and a second updates `closest` by it."""
+    tiles, n_kept = data.tiles, trials.distances.shape[1]
+    which, count = trials.in_order, len(data.rows) if trials.measures_all else n_starts * n_each
+    for point in range(0 if is_measured else count):
         copy_row(tiles, point if trials.measures_all else trials.rows[point], trials.points, point)
-    for tile in range(len(tiles)):
-        fetch_tile(tiles, tile + 1)
-        measure_tile(tiles, tile, trials.points, trials.in_order, count, trials.distances[:, tile])
+    for is_update in range(1 + goes_on):
+        for first in range(0, len(tiles), n_kept):
+            stop = min(first + n_kept, len(tiles))
+            for tile in range(first, first if is_measured else stop):
+                fetch_tile(tiles, tile + 1)
+                out = trials.distances[:, tile - first]
+                measure_tile(tiles, tile, trials.points, which, count, out, True)
+            for start in range(n_starts):
+                if is_update:
+                    _update(trials, start, first, stop)
+                else:
+                    _choose(trials, start, n_each, first, stop)
+        which, count, is_measured = trials.chosen, n_starts, n_kept >= len(tiles)
+    for start in range(n_starts):
+        trials.running[start, len(tiles)] = trials.potentials[trials.chosen[start]]
 
 
 @inner_kernel()
-def _outcome(trials: Trials, start: int, point: int, tile: int) -> Lanes:
-    """What a tile of `closest` becomes if the start takes the point as a centre."""
+def _outcome(trials: Trials, start: int, trial: int, tile: int, first: int) -> Lanes:
+    """What a tile of `closest` becomes if the start takes a trial's row as a centre."""
+    point = np.uintp(trials.rows[np.uintp(trial)] if trials.measures_all else trial)
     before = load(trials.closest, (np.uintp(start), np.uintp(tile * LANES)))
-    distance = load(trials.distances, (np.uintp(point), np.uintp(tile), 0))
+    distance = load(trials.distances, (point, np.uintp(tile - first), 0))
     return where_less(distance, before, distance, before)
 
 
 @inner_kernel()
-def _adopt_best(trials: Trials, n_tiles: int, start: int, n_each: int, goes_on: bool) -> int:
-    """Return a start's trial with the least potential, and take its distances as the closest."""
+def _choose(trials: Trials, start: int, n_each: int, first: int, stop: int) -> None:
+    """Add some tiles to the potentials of a start's trials, and note which is least so far."""
     best, least = start * n_each, np.inf
     for trial in range(start * n_each, start * n_each + n_each):
-        point = trials.rows[trial] if trials.measures_all else trial
         by_lane = spread(0.0)
-        for tile in range(n_tiles):
-            by_lane = add(by_lane, _outcome(trials, start, point, tile))
-        potential = sum_lanes(by_lane)
+        for tile in range(first, stop):
+            by_lane = add(by_lane, _outcome(trials, start, trial, tile, first))
+        potential = sum_lanes(by_lane) + (trials.potentials[trial] if first else 0.0)
+        trials.potentials[trial] = potential
         if potential < least:
             best, least = trial, potential
-    point = trials.rows[best] if trials.measures_all else best
-    total = trials.closest.dtype.type(0)
-    for tile in range(n_tiles if goes_on else 0):
-        trials.running[start, tile] = total
-        outcome = _outcome(trials, start, point, tile)
+    trials.chosen[start] = best
+
+
+@inner_kernel()
+def _update(trials: Trials, start: int, first: int, stop: int) -> None:
+    """Take the chosen trial's distances in some tiles as the closest."""
+    total, trial = trials.closest.dtype.type(trials.running[start, first]), trials.chosen[start]
+    for tile in range(first, stop):
+        outcome = _outcome(trials, start, np.intp(trial), tile, first)
         store(trials.closest, (start, tile * LANES), outcome)
         if trials.closest.itemsize == 8:
             total += sum_lanes(outcome)
         else:  # row by row, since in float32 the rounding decides which one is drawn
             for row in range(tile * LANES, tile * LANES + LANES):
                 total += trials.closest[start, row]
-    trials.running[start, n_tiles] = least
-    return best
+        trials.running[start, tile + 1] = total
