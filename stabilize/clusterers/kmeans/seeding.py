@@ -226,7 +226,7 @@ def _update(trials: Trials, start: int, first: int, stop: int) -> None:
     """Take the chosen trial's distances in some tiles as the closest."""
     total, trial = trials.closest.dtype.type(trials.running[start, first]), trials.chosen[start]
     for tile in range(first, stop):
-        outcome = _outcome(trials, start, np.intp(trial), tile, first)
+        outcome = _outcome(trials, start, trial, tile, first)
         store(trials.closest, (start, tile * LANES), outcome)
         if trials.closest.itemsize == 8:
             total += sum_lanes(outcome)
