@@ -185,10 +185,12 @@ def _with_count(
     parameter = family_of(clusterer).count_parameter
     if parameter is None or parameter in params or "distance_threshold" in params:
         return params
-    k = count_labels(source) or None if k is None else k
+    if k is None:
+        k = count_labels(source) or None
     if k is None and request.merge:  # as `Merged` starts
         k = n_pieces_for(source.shape[0])
-        params = {"n_init": STARTS_FOR_PIECES} | params if name.lower() == "kmeans" else params
+        if name.lower() == "kmeans":
+            params = {"n_init": STARTS_FOR_PIECES} | params
     if k is None:
         raise InputError(
             f"{name} needs the number of clusters: give -k, or find it with stabilize sweep."

@@ -78,7 +78,8 @@ def allocate_trials(tiles: np.ndarray, needs: Needs) -> Trials:
     # A sweep tries most rows of a small table several times.
     measures_all = n_rows <= min(needs.all_trials, _MOST_ROWS_FOR_ALL_DISTANCES)
     n_points = n_rows if measures_all else -(-n_starts * n_trials // BLOCK) * BLOCK
-    keeps_all = measures_all or n_points * n_rows <= _MOST_DISTANCES_KEPT
+    # Otherwise they are measured twice, which pays only where the starts share the passes.
+    keeps_all = measures_all or n_starts <= 2 or n_points * n_rows <= _MOST_DISTANCES_KEPT
     n_kept = n_tiles if keeps_all else _TILES_AT_A_TIME
     return Trials(
         measures_all,
