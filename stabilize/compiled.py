@@ -26,17 +26,20 @@ _DEFAULTS: dict[str, Any] = {
 }
 
 
-def kernel(**options: Any) -> Callable[[Function], Function]:
-    """Compile a function with numba. `options` go to `numba.njit`."""
+def kernel(*, unrolls: bool = True, **options: Any) -> Callable[[Function], Function]:
+    """Compile a function with numba. `options` go to `numba.njit`.
+
+    Loops that are already written in lanes gain nothing if it `unrolls` them, which takes time.
+    """
     options = _DEFAULTS | options
 
     def compile_lazily(function: Function) -> Any:
         if options.get("no_cpython_wrapper"):  # it is cached as part of its callers
             return link_only(function, options)
         try:
-            return for_python(function, options | {"cache": True})
+            return for_python(function, options | {"cache": True}, unrolls)
         except RuntimeError:  # numba found no writable folder for its cache
-            return for_python(function, options)
+            return for_python(function, options, unrolls)
 
     return compile_lazily
 

@@ -22,6 +22,8 @@ _HAS_HOOKS = _HOOKS.issubset(dir(JITCodeLibrary)) and _PASSES.issubset(dir(llvm.
 
 
 class _Library(JITCodeLibrary):
+    unrolls = True
+
     def add_ir_module(self, module: ir.Module) -> None:
         for function in module.functions:
             # What unpacks Python's arguments is long, and runs once for each call.
@@ -46,9 +48,14 @@ class _Library(JITCodeLibrary):
         passes.run(self._final_module, builder)
 
     def _pass_builder(self) -> llvm.PassBuilder:
-        tuning = llvm.create_pipeline_tuning_options(speed_level=3)
+        tuning = llvm.create_pipeline_tuning_options(speed_level=3 if self.unrolls else 2)
+        tuning.loop_unrolling = tuning.loop_interleaving = self.unrolls
         tuning.loop_vectorization, tuning.slp_vectorization = True, False  # as numba has them
         return llvm.create_pass_builder(self._codegen._tm, tuning)
+
+
+class _RolledLibrary(_Library):
+    unrolls = False
 
 
 class _LinkOnlyLibrary(_Library):
@@ -75,13 +82,19 @@ class _Compiler(Compiler):
         super().__init__(typing, target, library, *rest)
 
 
+class _RolledCompiler(_Compiler):
+    library_class = _RolledLibrary
+
+
 class _LinkOnlyCompiler(_Compiler):
     library_class = _LinkOnlyLibrary
 
 
-def for_python(function: Callable[..., Any], options: Mapping[str, Any]) -> Callable[..., Any]:
+def for_python(
+    function: Callable[..., Any], options: Mapping[str, Any], unrolls: bool
+) -> Callable[..., Any]:
     """`numba.njit(**options)(function)`."""
-    return numba.njit(pipeline_class=_Compiler, **options)(function)
+    return numba.njit(pipeline_class=_Compiler if unrolls else _RolledCompiler, **options)(function)
 
 
 def link_only(function: Callable[..., Any], options: Mapping[str, Any]) -> Callable[..., Any]:

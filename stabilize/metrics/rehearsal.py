@@ -40,15 +40,15 @@ def _rehearse_pieces() -> None:
     find_stand_ins(labels, _LABELS, 2, _PAIRS, _PAIRS.copy())
 
 
-# Nearly all but the fast paths. In each, what takes longest to compile comes first.
+# Nearly all but the fast paths. The longest to compile comes first, and then as they are needed.
 FOR_RERUNS: tuple[Callable[[], object], ...] = (
     rehearse_gaps,
     _rehearse_pieces,
     partial(strength_record, _LABELS, _LABELS, _LABELS, 2),
 )
 FOR_JUDGING: tuple[Callable[[], object], ...] = (
-    partial(table_sums, _LABELS[None], _LABELS[:1], _LABELS[:1]),
     partial(match_clusters, _LABELS, _LABELS[None]),
+    partial(table_sums, _LABELS[None], _LABELS[:1], _LABELS[:1]),
     partial(consensus_distribution, _LABELS[None]),
     partial(sum_by_cluster, _POINTS, _LABELS),
 )

@@ -83,7 +83,7 @@ class KMeansFits:
         return fits
 
 
-@kernel(_nrt=False)
+@kernel(_nrt=False, unrolls=False)
 def _fit_draws(
     X: np.ndarray,
     all_rows: np.ndarray,
