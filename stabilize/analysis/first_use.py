@@ -10,29 +10,30 @@ import joblib
 
 from stabilize.compiled import is_compiled
 from stabilize.metrics import rehearsal
+from stabilize.metrics.rehearsal import Rehearsals
 from stabilize.second_compiler import second_compiler
 
 _PAUSE = 0.03
 
 
 @contextmanager
-def compiling_beside(*, is_wanted: bool) -> Iterator[Callable[[], None]]:
+def compiling_beside(*, is_wanted: bool) -> Iterator[Callable[[Rehearsals], None]]:
     """Have another process compile the metrics, if that is needed.
 
-    Gives a function that returns once the reruns can begin.
+    Gives a function that returns once some of them are compiled.
     """
     is_needed = is_wanted and _can_share_work() and not is_compiled(rehearsal.rehearse_gaps)
     with second_compiler(is_wanted=is_needed) as other:
         yield partial(_meet, other if is_needed else None)
 
 
-def _meet(other: subprocess.Popen[bytes] | None) -> None:
-    """Until the other process has what the reruns need, compile from the end of its list."""
-    left = list((rehearsal.FOR_RERUNS + rehearsal.FOR_JUDGING)[1:])
-    while other and other.poll() is None and not all(map(is_compiled, rehearsal.FOR_RERUNS)):
-        if left:
+def _meet(other: subprocess.Popen[bytes] | None, needed: Rehearsals) -> None:
+    """Until the `needed` are there, compile from the end of the list towards the other process."""
+    left = list(rehearsal.FOR_RERUNS + rehearsal.FOR_JUDGING)
+    while other and other.poll() is None and not all(map(is_compiled, needed)):
+        if len(left) > 1 and (is_compiled(left[-1]) or not is_compiled(left[-2])):
             left.pop()()
-        else:
+        else:  # the other is at it already
             time.sleep(_PAUSE)
 
 

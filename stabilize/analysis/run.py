@@ -35,6 +35,7 @@ from stabilize.engine.workers import Workload, run_tasks
 from stabilize.evidence import questions, stopping
 from stabilize.evidence.recovery import Recovery
 from stabilize.evidence.separation import Separation
+from stabilize.metrics.rehearsal import FOR_JUDGING, FOR_RERUNS
 from stabilize.results import rules
 from stabilize.results.stability import Stability
 from stabilize.runs import Columns
@@ -76,12 +77,13 @@ def analyse(estimators: dict[Hashable, Estimator], X: Data, options: Options) ->
             dataset = inputs.dataset.for_workers(any(c.reads_original for c in candidates))
             fitter = Fitter(dataset, options.scale_counts, groups=inputs.population.groups)
             fitter, path_notes = accelerate(fitter, references if options.accelerate else [])
-            finish_compiling()
+            finish_compiling(FOR_RERUNS)
             job = _make_job(fitter, references, inputs, plan, head)
         outcomes = evaluate_outcomes(references, inputs, options, seed)
         null = run_look_alikes(references, fitter, inputs, plan, options) if options.n_null else {}
         study = Study(inputs, options, plan, references, fitter, path_notes, null, outcomes)
         collector = _rerun(study, job, checkpoint, identity)
+        finish_compiling(FOR_JUDGING)
 
         for position, reference in enumerate(references):
             if error := too_many_failures(study, collector, position):

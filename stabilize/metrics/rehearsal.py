@@ -20,6 +20,7 @@ from stabilize.metrics.separation.straight import straight_gaps, straight_gaps_o
 from stabilize.metrics.separation.valley import empty_tally
 from stabilize.metrics.table_sums import table_sums
 
+Rehearsals = tuple[Callable[[], object], ...]
 _POINTS, _LABELS = np.zeros((4, 2)), np.array([0, 0, 1, 1], np.int64)
 _PAIRS = np.array([[0, 1]], np.int64)
 
@@ -40,15 +41,15 @@ def _rehearse_pieces() -> None:
     find_stand_ins(labels, _LABELS, 2, _PAIRS, _PAIRS.copy())
 
 
-# Nearly all but the fast paths. The longest to compile comes first, and then as they are needed.
-FOR_RERUNS: tuple[Callable[[], object], ...] = (
+# Nearly all but the fast paths. In each, what takes longest to compile comes first.
+FOR_RERUNS: Rehearsals = (
     rehearse_gaps,
     _rehearse_pieces,
     partial(strength_record, _LABELS, _LABELS, _LABELS, 2),
 )
-FOR_JUDGING: tuple[Callable[[], object], ...] = (
-    partial(match_clusters, _LABELS, _LABELS[None]),
+FOR_JUDGING: Rehearsals = (
     partial(table_sums, _LABELS[None], _LABELS[:1], _LABELS[:1]),
+    partial(match_clusters, _LABELS, _LABELS[None]),
     partial(consensus_distribution, _LABELS[None]),
     partial(sum_by_cluster, _POINTS, _LABELS),
 )

@@ -47,13 +47,13 @@ def started(monkeypatch):
 
 def test_the_other_process_runs_to_its_end(started):
     with first_use.compiling_beside(is_wanted=True) as finish:
-        finish()
+        finish(rehearsal.FOR_JUDGING)
     assert [process.returncode for process in started] == [0]
 
 
 def test_an_analysis_takes_over_the_process_that_the_command_started(started):
     with second_compiler(is_wanted=True), first_use.compiling_beside(is_wanted=True) as finish:
-        finish()
+        finish(rehearsal.FOR_JUDGING)
     assert [process.returncode for process in started] == [0]
 
 
