@@ -8,6 +8,10 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 
+# It collects no garbage, even while importing, and leaves at once: the analysis may be waiting.
+_PROGRAM = """import gc, os; gc.disable()
+from stabilize.metrics.rehearsal import rehearse_all
+rehearse_all(); os._exit(0)"""
 _running: ContextVar[subprocess.Popen[bytes] | None] = ContextVar("running", default=None)
 
 
@@ -40,7 +44,7 @@ def _start() -> subprocess.Popen[bytes] | None:
         return None
     try:
         return subprocess.Popen(
-            [sys.executable, "-P", "-m", "stabilize.metrics.rehearsal"],
+            [sys.executable, "-P", "-c", _PROGRAM],
             env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,

@@ -36,19 +36,12 @@ def distance_blocks(left: Matrix, right: Matrix, distance: Distance) -> Iterator
     right = np.column_stack([right, np.ones(len(right)), np.einsum("ij,ij->i", right, right)])
     for part in _column_blocks(len(left), len(right), _BLOCK_ENTRIES // 4):
         block = left @ right[part].T
-        _square_roots(block.reshape(-1))
-        yield block
+        yield np.sqrt(block.clip(0, out=block), out=block)  # rounding can leave one below zero
 
 
 def _column_blocks(n_rows: int, n_columns: int, n_entries: int) -> list[slice]:
     step = max(1, n_entries // n_rows)
     return [slice(start, start + step) for start in range(0, n_columns, step)]
-
-
-@kernel(_nrt=False)
-def _square_roots(squares: np.ndarray) -> None:
-    for i in range(len(squares)):
-        squares[i] = np.sqrt(max(squares[i], 0.0))  # rounding can leave one just below zero
 
 
 def as_distances(block: Matrix, kind: Kind) -> np.ndarray:

@@ -1,10 +1,5 @@
-"""Calls on a few rows, with the types that an analysis passes, to have the kernels compiled.
+"""Calls on a few rows, with the types that an analysis passes, to have the kernels compiled."""
 
-Run as a program, it makes them in order.
-"""
-
-import gc
-import os
 from collections.abc import Callable
 from functools import partial
 
@@ -54,8 +49,7 @@ FOR_JUDGING: Rehearsals = (
     partial(sum_by_cluster, _POINTS, _LABELS),
 )
 
-if __name__ == "__main__":
-    gc.disable()
+
+def rehearse_all() -> None:
     for rehearse in FOR_RERUNS + FOR_JUDGING:
         rehearse()
-    os._exit(0)  # the analysis may be waiting
