@@ -11,6 +11,7 @@ from typing import Any
 import numba
 from llvmlite import binding as llvm
 from llvmlite import ir
+from llvmlite.binding.newpassmanagers import ModulePassManager
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.cpu import CPUContext
@@ -18,7 +19,7 @@ from numba.core.types import unliteral
 
 _HOOKS = {"_optimize_functions", "_optimize_final_module", "_get_module_for_linking"}
 _PASSES = {"add_sroa_pass", "add_refprune_pass"}
-_HAS_HOOKS = _HOOKS.issubset(dir(JITCodeLibrary)) and _PASSES.issubset(dir(llvm.ModulePassManager))
+_HAS_HOOKS = _HOOKS.issubset(dir(JITCodeLibrary)) and _PASSES.issubset(dir(ModulePassManager))
 
 
 class _Library(JITCodeLibrary):
