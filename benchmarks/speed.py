@@ -158,11 +158,10 @@ def main(words):
         fits = bare_fits(case, X, result)
         # The machine's speed drifts, so the sides take turns, and the middle ratio counts.
         rounds = [(baseline_seconds(X, fits), median_seconds(case, X)) for _ in range(3)]
-        ratios = sorted(bare / ours for bare, ours in rounds)
-        bare, ours = sorted(rounds, key=lambda own: own[0] / own[1])[1]
+        (lowest, *_), (_, bare, ours), (highest, *_) = sorted((b / o, b, o) for b, o in rounds)
         print(
             f"{name:28} {len(fits):5} {bare:7.2f} {ours:7.2f} {bare / ours:5.2f}x "
-            f"{case.target:5}x {ratios[0]:5.1f} to {ratios[-1]:4.1f} "
+            f"{case.target:5}x {lowest:5.1f} to {highest:4.1f} "
             f"{memory.peak / 1e6:8.0f}{'' if bare / ours >= case.target else '  MISSED'}",
             flush=True,
         )

@@ -30,6 +30,7 @@ def kernel(*, unrolls: bool = True, **options: Any) -> Callable[[Function], Func
     """Compile a function with numba. `options` go to `numba.njit`.
 
     Loops that are already written in lanes gain nothing if it `unrolls` them, which takes time.
+    Plain loops can run several times slower without it.
     """
     options = _DEFAULTS | options
 

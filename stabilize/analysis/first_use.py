@@ -29,7 +29,7 @@ def compiling_beside(*, is_wanted: bool) -> Iterator[Callable[[Rehearsals], None
 
 def _meet(other: subprocess.Popen[bytes] | None, needed: Rehearsals) -> None:
     """Until the `needed` are there, compile from the end of the list towards the other process."""
-    left = list(rehearsal.FOR_RERUNS + rehearsal.FOR_JUDGING)
+    left = list(rehearsal.IN_ORDER)
     while other and other.poll() is None and not all(map(is_compiled, needed)):
         if len(left) > 1 and (is_compiled(left[-1]) or not is_compiled(left[-2])):
             left.pop()()

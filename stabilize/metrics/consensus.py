@@ -46,7 +46,7 @@ def _count_pairs(
         width = min(len(same), together.shape[1] - start)
         for row in range(len(together)):
             n_together, n_drawn = together[row, start:], drawn[row, start:]
-            for word in range(len(bits)):
+            for word in range(len(bits)):  # a loop for each kind, as only the innermost vectorises
                 own, others = bits[word, 0, first + row], bits[word, 0, first + start :]
                 for other in range(width):
                     n_drawn[other] += count_bits(own & others[other])

@@ -48,8 +48,9 @@ FOR_JUDGING: Rehearsals = (
     partial(consensus_distribution, _LABELS[None]),
     partial(sum_by_cluster, _POINTS, _LABELS),
 )
+IN_ORDER = FOR_RERUNS + FOR_JUDGING
 
 
 def rehearse_all() -> None:
-    for rehearse in FOR_RERUNS + FOR_JUDGING:
+    for rehearse in IN_ORDER:
         rehearse()
